@@ -1,0 +1,1 @@
+"""Broken modes and honest variants: small overlays on the reference providers."""

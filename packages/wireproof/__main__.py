@@ -1,0 +1,5 @@
+import sys
+
+from wireproof.cli import main
+
+sys.exit(main())

@@ -1,0 +1,7 @@
+"""`wireproof doctor`."""
+
+from wireproof.cli.delegate import delegate
+
+
+def main(arguments: list[str]) -> int:
+    return delegate("doctor", arguments)

@@ -1,0 +1,18 @@
+"""Mistakes in how Wireproof was called."""
+
+from collections.abc import Iterable
+
+
+class UsageError(Exception):
+    """The user asked for something impossible. The message is one line that says how to mend it."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """An error for a misspelt name, with the nearest valid one."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    if nearest := get_close_matches(name, names, n=1, cutoff=0.5):
+        return UsageError(f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?")
+    listed = ", ".join(names[:12]) + (", …" if len(names) > 12 else "")
+    return UsageError(f"unknown {kind} {name!r}; " + (f"choose from {listed}" if names else "there are none"))

@@ -1,0 +1,1 @@
+"""Proving the checks: every one is seen to pass an honest provider and to fail a broken one."""

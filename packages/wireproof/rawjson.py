@@ -1,0 +1,104 @@
+"""Reading JSON as the provider wrote it: nothing repaired, nothing assumed about its types."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NoReturn, TypeGuard
+
+from wireproof import limits
+
+Json = Any
+JsonObject = dict[str, Any]
+
+_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_AS_SQUARE = bytes.maketrans(b"{}", b"[]")
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
+def parse(text: str) -> Json:
+    """Strict JSON. Raises ValueError."""
+    try:
+        return _DECODER.decode(text)
+    except RecursionError:
+        raise ValueError(f"nested deeper than {limits.JSON_DEPTH} levels") from None
+
+
+def encode(value: Json) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def measure(data: bytes) -> tuple[int, bool]:
+    """About how many values parsing would build, and whether they nest too deep, without building them."""
+    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH and len(data) < 4096:
+        return data.count(b","), False
+    if not data[:64].lstrip().startswith((b"{", b"[")):
+        return 0, False
+    quotes = data.count(b'"') - data.count(b'\\"')
+    if quotes > 4 * limits.RUN_JSON_VALUES:
+        return quotes // 2, False
+    skeleton = _STRING.sub(b"", data)
+    brackets = skeleton.translate(_AS_SQUARE, _NOT_BRACKETS)
+    values = skeleton.count(b",") + brackets.count(b"[")
+    for _ in range(limits.JSON_DEPTH):
+        if b"[]" not in brackets or values > limits.RUN_JSON_VALUES:
+            return values, brackets.count(b"[") > limits.JSON_DEPTH
+        brackets = brackets.replace(b"[]", b"")
+    return values, bool(brackets)
+
+
+def dig(value: Json, *path: str | int) -> Json:
+    """The member at `path`, or None where the path does not exist."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def object_at(value: Json, *path: str | int) -> JsonObject:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def list_at(value: Json, *path: str | int) -> list[Json]:
+    found = dig(value, *path)
+    return found if isinstance(found, list) else []
+
+
+def objects_at(value: Json, *path: str | int) -> list[JsonObject]:
+    return [item for item in list_at(value, *path) if isinstance(item, dict)]
+
+
+def strings_at(value: Json, *path: str | int) -> list[str]:
+    return [item for item in list_at(value, *path) if isinstance(item, str)]
+
+
+def text_at(value: Json, *path: str | int) -> str | None:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else None
+
+
+def is_integer(value: Json) -> TypeGuard[int]:
+    return type(value) is int
+
+
+def is_number(value: Json) -> TypeGuard[float]:
+    return type(value) in (int, float)
+
+
+def walk(value: Json, pointer: str = "") -> Iterator[tuple[str, Json]]:
+    """Every value in a document with its JSON pointer, parents first."""
+    yield pointer, value
+    members = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for name, member in members:
+        yield from walk(member, f"{pointer}/{str(name).replace('~', '~0').replace('/', '~1')}")

@@ -1,0 +1,1 @@
+"""Transports. Everything that a provider sends enters here, bounded and recorded."""

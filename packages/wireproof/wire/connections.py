@@ -1,0 +1,121 @@
+"""The one module that knows httpx: connections, TLS, proxies and content encodings."""
+
+import ssl
+import zlib
+from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import cast
+
+import anyio
+import httpx
+
+from wireproof import limits
+from wireproof.wire.origins import is_loopback
+
+
+class CannotConnect(Exception):
+    """Nothing was sent: the name, the port or TLS refused."""
+
+
+class ConnectionLost(Exception):
+    """The connection broke after the request may have been sent."""
+
+
+class NotSendable(Exception):
+    """The URL or a header cannot be put on the wire."""
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        raise CannotConnect(_root_cause(error)) from None
+    except (httpx.InvalidURL, httpx.LocalProtocolError, httpx.UnsupportedProtocol, UnicodeError) as error:
+        raise NotSendable(str(error)) from None
+    except (httpx.TransportError, zlib.error, ssl.SSLError, anyio.EndOfStream) as error:
+        raise ConnectionLost(_root_cause(error)) from None
+
+
+def _root_cause(error: BaseException) -> str:
+    said = str(error) or "the connection was reset"
+    while cause := (error.exceptions[0] if isinstance(error, ExceptionGroup) else error.__cause__ or error.__context__):
+        error = cause
+        if isinstance(error, ConnectionRefusedError):
+            return "connection refused"
+        if isinstance(error, OSError):
+            said = error.strerror or said
+    return said
+
+
+class Response:
+    def __init__(self, response: httpx.Response) -> None:
+        self._response = response
+        self._chunks = aiter(cast(AsyncIterable[bytes], response.stream))
+        self.status = response.status_code
+        self.headers = dict(response.headers)
+        self.keeps_alive = response.http_version != "HTTP/1.0" and self.headers.get("connection") != "close"
+        compressed = self.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        # httpx would inflate a whole chunk at once, which a bomb turns into gigabytes.
+        self._inflater = zlib.decompressobj(zlib.MAX_WBITS | 32) if compressed else None
+
+    async def read(self) -> bytes | None:
+        """The next piece of the body, or None at its end."""
+        with _translated():
+            if self._inflater is None:
+                return await anext(self._chunks, None)
+            data = self._inflater.unconsumed_tail or await anext(self._chunks, b"")
+            return None if not data or self._inflater.eof else self._inflater.decompress(data, limits.MIB)
+
+    async def close(self) -> None:
+        with anyio.CancelScope(shield=True):
+            # Servers hang up after an error without saying so, and the next request would race with that.
+            if self.status >= 500 and (stream := self._response.extensions.get("network_stream")):
+                await stream.aclose()
+            await self._response.aclose()
+
+
+class Connections:
+    """Keep-alive connections. Loopback never goes through a proxy, and plain HTTP never pays for loading CAs."""
+
+    def __init__(self) -> None:
+        self._clients: dict[tuple[bool, bool], httpx.AsyncClient] = {}
+
+    async def open(
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | AsyncIterator[bytes],
+        *,
+        connect_timeout: float,
+        address: str | None = None,
+    ) -> Response:
+        """Send a request and return at its response's headers. `address` pins where the URL's host is."""
+        with _translated():
+            timeouts = httpx.Timeout(None, connect=connect_timeout).as_dict()
+            request = httpx.Request(method, url, headers=headers, content=body, extensions={"timeout": timeouts})
+            if address:
+                request.extensions["sni_hostname"] = request.url.host
+                request.url = request.url.copy_with(host=address)
+            return Response(await self._client(url).send(request, stream=True))
+
+    def _client(self, url: str) -> httpx.AsyncClient:
+        secure, local = key = (url.lower().startswith("https:"), is_loopback(url))
+        if key not in self._clients:
+            self._clients[key] = httpx.AsyncClient(
+                verify=_tls_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                trust_env=not local,
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=1),
+            )
+        return self._clients[key]
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()

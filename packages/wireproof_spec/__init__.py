@@ -1,0 +1,1 @@
+"""Wire models, schemas and pure rules for each protocol. No I/O."""

@@ -1,0 +1,1 @@
+"""The Context Graph Protocol, contextgraph/1.0."""

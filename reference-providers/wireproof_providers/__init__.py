@@ -1,0 +1,1 @@
+"""Honest providers, written to be read and copied."""

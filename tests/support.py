@@ -1,0 +1,53 @@
+"""What tests in every folder share."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+WIREPROOF = [sys.executable, "-m", "wireproof"]
+
+
+def upstream_data(*parts):
+    """A path among the upstream schemas and vectors, which are kept outside the project."""
+    path = Path(os.environ.get("WIREPROOF_DATA", ROOT.parent / "shared" / "data"), *parts)
+    if not path.exists():
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"not run: {path} is missing; set WIREPROOF_DATA to the folder of upstream data")
+    return path
+
+
+def cli(*arguments, env=None, **options):
+    """Run the real command; `env` is added to this process's environment."""
+    command = [*WIREPROOF, *map(str, arguments)]
+    environment = {**os.environ, **(env or {})}
+    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=240, **options)
+
+
+def serve_command(protocol, mode=None, *arguments):
+    return [*WIREPROOF, "serve", protocol, *(["--misbehave", mode] if mode else []), *map(str, arguments)]
+
+
+@contextmanager
+def listening(command, env=None):
+    """Start a server that prints `listening on URL` to stderr, and yield the URL."""
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}) as server:
+        try:
+            said = ""
+            while "listening on " not in (line := server.stderr.readline()):
+                assert line, f"the server ended: {said}"
+                said += line
+            threading.Thread(target=server.stderr.read, daemon=True).start()
+            yield line.split()[-1]
+        finally:
+            server.kill()
+
+
+def serving(protocol, mode=None, *arguments, env=None):
+    """A reference provider on a loopback port, through the real command."""
+    return listening(serve_command(protocol, mode, "--http", "0", *arguments), env)
