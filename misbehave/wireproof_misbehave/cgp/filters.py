@@ -93,7 +93,7 @@ class AnchorsNoEffect(DocumentProvider):
         return False
 
 
-@misbehaviour("anchors-ranked-last", warns={"anchor-relevance": "is ranked 5, expected first"})
+@misbehaviour("anchors-ranked-last", warns={"anchor-relevance": "is ranked 6, expected first"})
 class AnchorsRankedLast(DocumentProvider):
     """Picks the anchored frames, but lists them last."""
 

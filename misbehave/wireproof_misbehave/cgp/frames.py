@@ -1,5 +1,7 @@
 """Faults in single frames."""
 
+from dataclasses import replace
+
 import anyio
 from typing_extensions import override
 
@@ -115,10 +117,12 @@ class UnlabelledRelation(EditsFrames):
 @misbehaviour(
     "empty-relation-target", trips={"frame-validity": 'G2: frame "arrival.md#1": /relations/0/target_uri is ""'}
 )
-class EmptyRelationTarget(EditsFrames):
-    """Gives relations no target."""
+class EmptyRelationTarget(DocumentProvider):
+    """Adds a relation that has no target."""
 
-    edits = {"relations/0/target_uri": ""}
+    @override
+    def passages(self) -> list[Passage]:
+        return [replace(passage, links={"": "See also", **passage.links}) for passage in super().passages()]
 
 
 @misbehaviour("empty-frame-id", trips={"frame-validity": '/id is "", expected at least 1 character'})
