@@ -106,6 +106,7 @@ class Modes:
 
     honest: the reference provider.
     topics: modules that hold its modes and variants.
+    transports: where a mode is proved unless it says otherwise; by default, wherever its provider can be served.
     needs: `run` arguments that every mode is proved with.
     env: variables, such as test credentials, that the proof gives both sides.
     real_time: the providers use threads, processes or a browser, so the proof may not speed up the clock.
@@ -114,6 +115,7 @@ class Modes:
 
     honest: type[Any]
     topics: Sequence[ModuleType]
+    transports: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     real_time: bool = False
@@ -131,7 +133,9 @@ class Modes:
                     raise ValueError(f"the mode {mode.name!r} is declared twice")
         return {
             name: replace(
-                mode, transports=mode.transports or transports_of(mode.provider), needs=self.needs + mode.needs
+                mode,
+                transports=mode.transports or self.transports or transports_of(mode.provider),
+                needs=self.needs + mode.needs,
             )
             for name, mode in found.items()
         }
