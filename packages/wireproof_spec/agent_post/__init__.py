@@ -1,0 +1,1 @@
+"""Agent Post: what clients send, and what a server answers."""
