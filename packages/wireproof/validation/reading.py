@@ -36,7 +36,7 @@ class _NotJsonNumber(ValueError):
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise _NotJsonNumber(f"{name} is not JSON")
+    raise _NotJsonNumber(f"JSON has no {name}")
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
@@ -52,7 +52,7 @@ def documents(source: BinaryIO, *, lines: bool = False) -> Iterator[Document | B
             line = item.line
             yield item
     except UnicodeDecodeError as error:
-        yield Broken(line, 1, f"the text from here on is not {error.encoding}")
+        yield Broken(line, 1, f"The text from here on is not {error.encoding}")
 
 
 def _by_first_line(text: TextIO) -> Iterator[Document | Broken]:
@@ -92,11 +92,11 @@ def _value(text: str, start: int) -> tuple[Json, int]:
         raise
     except UnicodeEncodeError as error:
         at = start + error.start
-        raise json.JSONDecodeError(f"byte 0x{ord(text[at]) & 0xFF:02x} is not UTF-8", text, at) from None
+        raise json.JSONDecodeError(f"Byte 0x{ord(text[at]) & 0xFF:02x} is not UTF-8", text, at) from None
     except _NotJsonNumber as error:
         raise json.JSONDecodeError(str(error), text, _end_of(_UP_TO_CONSTANT, text, start)) from None
     except (ValueError, RecursionError):
-        raise json.JSONDecodeError("a number too long, or nesting too deep, to read", text, start) from None
+        raise json.JSONDecodeError("A number too long, or nesting too deep, to read", text, start) from None
     return value, end
 
 
@@ -111,11 +111,11 @@ def _after_blank(text: str, start: int) -> int:
 
 def _require_end(text: str, end: int) -> None:
     if end < len(text) and (after := _after_blank(text, end)) < len(text):
-        raise json.JSONDecodeError("more text follows the document", text, after)
+        raise json.JSONDecodeError("More text follows the document", text, after)
 
 
 def _reason(error: json.JSONDecodeError) -> str:
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 class _Array:
