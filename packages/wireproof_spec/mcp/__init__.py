@@ -1,0 +1,1 @@
+"""The Model Context Protocol: its names and the shapes of its messages."""
