@@ -11,6 +11,7 @@ TYPE_CHECKING = False  # importing typing would double the time of `wireproof --
 if TYPE_CHECKING:
     from wireproof.api import run as run
     from wireproof.api import run_async as run_async
+    from wireproof.baseline import Baseline as Baseline
     from wireproof.cases import Cases as Cases
     from wireproof.cases import each as each
     from wireproof.checks import Isolation as Isolation
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from wireproof.report import Report as Report
     from wireproof.report import Result as Result
     from wireproof.settings import Settings as Settings
+    from wireproof.stored import load_report as load_report
     from wireproof.suite import Export as Export
     from wireproof.suite import Suite as Suite
     from wireproof.targets import App as App
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "api": "run run_async",
+    "baseline": "Baseline",
     "cases": "Cases each",
     "checks": "Isolation Spec check",
     "context": "Run",
@@ -64,6 +67,7 @@ _EXPORTS = {
     "proof.modes": "Modes misbehaviour variant",
     "report": "Report Result",
     "settings": "Settings",
+    "stored": "load_report",
     "suite": "Export Suite",
     "targets": "App Command InProcess LocalPath Url",
     "terms": "Allow EvidenceKind Level Owner Status Verdict",

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from wireproof import clock, options
+from wireproof import clock, limits, options
+from wireproof.checks import Check
 from wireproof.errors import UsageError
-from wireproof.outcomes import NotTested
+from wireproof.outcomes import NotTested, Outcome
 from wireproof.probes import Memo
 from wireproof.redaction import Secrets
 from wireproof.scope import current_scope
@@ -22,7 +23,7 @@ from wireproof.targets import App, Command, InProcess, LocalPath, Target, Url
 from wireproof.terms import Allow
 from wireproof.wire.exchange import Exchange, Message
 from wireproof.wire.process import Process, Processes, provider_environment
-from wireproof.wire.stdio import Pipe
+from wireproof.wire.stdio import LivePipe, Pipe
 from wireproof.wire.trace import Trace
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ class Run:
     def __init__(self, suite: Suite, given: Settings) -> None:
         self.suite = suite
         self.given = given
-        self.settings = suite.prepare(given) if suite.prepare else given
-        self.options = options.build(suite.options, self.settings.options)
+        self.settings = self._prepared(given)
+        self.options = options.build(suite.options, self.settings.options, self.settings.expand)
         self.target = _usable_target(suite, self.settings)
         self.transport = self.target.transport
         self.label = str(self.target)
@@ -98,7 +99,7 @@ class Run:
             process = await self.processes.start(self.target.argv, self.provider_env, self.tasks, self.target.cwd)
         else:
             raise TypeError(f"{self.target} cannot be launched")
-        pipe = Pipe(self, process, respond)
+        pipe = LivePipe(self, process, respond)
         self.pipes.append(pipe)
         self.pipes.sort(key=lambda one: one.rank)
         return pipe
@@ -172,6 +173,26 @@ class Run:
                     group.start_soon(pipe.close)
             await self.processes.stop_all()
 
+    def stderr_lines(self, tail: bytes) -> list[str]:
+        """The last whole lines, redacted. A line that the tail cuts may begin with half a secret."""
+        lines = self.secrets.redact(tail.decode(errors="backslashreplace")).splitlines()
+        return [line for line in lines[len(tail) >= limits.STDERR_BYTES :] if line.strip()][-limits.STDERR_LINES :]
+
+    # A replay overrides the next four.
+
+    def obstacle(self, check: Check) -> Outcome | None:
+        """Why this kind of run cannot give the check a verdict, if there is a reason."""
+        return None
+
+    async def end_probing(self) -> None:
+        await self.stop_processes()
+
+    def vouched(self, check: Check, outcome: Outcome) -> Outcome:
+        return outcome
+
+    def _prepared(self, given: Settings) -> Settings:
+        return self.suite.prepare(given) if self.suite.prepare else given
+
     def _given_secrets(self) -> Secrets:
         secrets = Secrets()
         for name, value in [*self.headers.items(), *self.settings.expanded_env().items()]:
@@ -180,7 +201,7 @@ class Run:
         for name, spec in options.declared(self.suite.options).items():
             if spec.secret:
                 for value in options.values_of(self.settings.options.get(name)):
-                    secrets.add(value)
+                    secrets.add(self.settings.expand(value) if isinstance(value, str) else value)
         if isinstance(self.target, Url):
             secrets.add_url(self.target.url)
             secrets.add_arguments(self.target.start)

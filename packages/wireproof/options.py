@@ -60,8 +60,8 @@ def values_of(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
-def build(options: type[Any], given: Mapping[str, Any]) -> Any:
-    """An instance of the options dataclass from values as the user gave them."""
+def build(options: type[Any], given: Mapping[str, Any], expand: Callable[[str], str] = str) -> Any:
+    """The options dataclass from values as the user gave them. A secret one may name a variable as `${NAME}`."""
     known = declared(options)
     parsed: dict[str, Any] = {}
     for name, value in given.items():
@@ -71,17 +71,17 @@ def build(options: type[Any], given: Mapping[str, Any]) -> Any:
         if spec.is_switch:
             parsed[name] = bool(value)
         elif spec.repeats:
-            parsed[name] = tuple(_parse(name, spec, one) for one in values_of(value))
+            parsed[name] = tuple(_parse(name, spec, one, expand) for one in values_of(value))
         elif value is not None:
-            parsed[name] = _parse(name, spec, value)
+            parsed[name] = _parse(name, spec, value, expand)
     return options(**parsed)
 
 
-def _parse(name: str, spec: Option, value: Any) -> Any:
+def _parse(name: str, spec: Option, value: Any, expand: Callable[[str], str]) -> Any:
     if spec.choices and value not in spec.choices:
         raise unknown(f"{flag(name)} value", str(value), spec.choices)
     try:
-        return spec.parse(value)
+        return spec.parse(expand(value) if spec.secret and isinstance(value, str) else value)
     except (ValueError, OSError) as error:
         raise UsageError(f"{flag(name)}: {error}") from None
 

@@ -46,8 +46,10 @@ def measure(data: bytes) -> tuple[int, bool]:
     skeleton = _STRING.sub(b"", data)
     brackets = skeleton.translate(_AS_SQUARE, _NOT_BRACKETS)
     values = skeleton.count(b",") + brackets.count(b"[")
+    if values > limits.RUN_JSON_VALUES:
+        return values, False
     for _ in range(limits.JSON_DEPTH):
-        if b"[]" not in brackets or values > limits.RUN_JSON_VALUES:
+        if b"[]" not in brackets:
             return values, brackets.count(b"[") > limits.JSON_DEPTH
         brackets = brackets.replace(b"[]", b"")
     return values, bool(brackets)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 REDACTED = "[redacted]"
+PLACEHOLDER = re.compile(r"redacted-\d+-x*")
 
 _SECRET_NAME = re.compile(r"key|token|secret|passw|passphrase|pwd|auth|bearer|cookie|credential|signature|^sig$", re.I)
 _TOKEN_LIKE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=~-]{20,}|(sk|pk|ghp|gho|xox[a-z]|glpat|eyJ)[\w.-]{16,}")
@@ -89,12 +90,13 @@ class Secrets:
             self.add_url(value)
 
     def redact(self, text: str, *, numbered: bool = False) -> str:
-        """`numbered` keeps different secrets different, which a recording needs in order to be judged again."""
+        """`numbered` keeps secrets distinct and of their length, so that a recording can be judged again."""
         if self._longest_first is None:
             self._longest_first = sorted(self._secret_of, key=len, reverse=True)
         for form in self._longest_first:
             if form in text:
-                text = text.replace(form, f"redacted-{self._secret_of[form]:06}" if numbered else REDACTED)
+                placeholder = f"redacted-{self._secret_of[form]}-".ljust(len(form), "x")
+                text = text.replace(form, placeholder if numbered else REDACTED)
         return text
 
 

@@ -46,6 +46,8 @@ def _options(suite: Suite, settings: Settings) -> Iterator[str]:
 
 
 def _target(settings: Settings) -> Iterator[str]:
+    if settings.replay:
+        yield from ("--replay", str(settings.replay))
     match settings.target:
         case Command(argv):
             yield from ("--", *argv)

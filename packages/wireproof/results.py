@@ -10,6 +10,7 @@ from wireproof.checks import Check
 from wireproof.context import Run
 from wireproof.outcomes import Outcome
 from wireproof.report import Case, ProviderInfo, Report, Result, RunRecord, TraceEntry, tally, verdict_of
+from wireproof.reporters.marks import offending_spans
 from wireproof.rerun import Rerun
 from wireproof.terms import WORST_FIRST, EvidenceKind, Level, Owner, Status, Verdict
 from wireproof.text import clip, inert
@@ -23,6 +24,14 @@ def status_of(check: Check, outcome: Outcome) -> Status:
     return Status.WARN if outcome.status is Status.FAIL and check.level is not Level.MUST else outcome.status
 
 
+def _around_the_fault(body: str, outcome: Outcome) -> str:
+    """A long body without its middle, where the offending value would otherwise fall beyond the cut."""
+    spans = offending_spans(body, outcome.observed, outcome.expected, outcome.evidence)
+    if not spans or spans[0][0] < limits.TRACE_CHARS // 2:
+        return body
+    return f"{body[: limits.TRACE_CHARS // 8]} … {body[spans[0][0] - limits.TRACE_CHARS // 4 :]}"
+
+
 class ReportBuilder:
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -31,6 +40,7 @@ class ReportBuilder:
     def report(self, outcomes: Mapping[str, Outcome], seconds: Mapping[str, float], reason: str | None) -> Report:
         run = self.run
         results = [self.result(run.suite.checks[id], outcome, seconds.get(id, 0)) for id, outcome in outcomes.items()]
+        cut_short = self.data(reason)
         reason = reason or next((one.evidence for one in results if one.core and one.status is Status.NOT_TESTED), None)
         verdict = verdict_of(results, reason)
         return Report(
@@ -38,6 +48,7 @@ class ReportBuilder:
             target=self.text(run.label),
             verdict=verdict,
             reason=self.text(reason) if reason and verdict is Verdict.UNTESTED else None,
+            cut_short=cut_short,
             counts=tally(results),
             run=RunRecord(
                 wireproof=__version__,
@@ -76,7 +87,7 @@ class ReportBuilder:
             spec=check.spec,
             rerun=inert(self.rerun.line([check.id])),
             duration_ms=round(seconds * 1000),
-            trace=[self.trace_entry(exchange) for exchange in exchanges],
+            trace=[self.trace_entry(exchange, outcome) for exchange in exchanges],
             rule=check.rule,
             fix=check.fix if is_finding else None,
             group=check.group,
@@ -96,27 +107,27 @@ class ReportBuilder:
             cases = sorted(cases, key=lambda case: WORST_FIRST.index(case[1].status))[: limits.CASES]
         return [Case(self.text(name), status_of(check, case), self.text(case.evidence)) for name, case in cases]
 
-    def trace_entry(self, exchange: Exchange) -> TraceEntry:
+    def trace_entry(self, exchange: Exchange, outcome: Outcome) -> TraceEntry:
         return TraceEntry(
             request=self.message(exchange.request, withheld=False),
-            reply=self.message(exchange.reply, withheld=OPAQUE in exchange.tags),
+            reply=self.message(exchange.reply, withheld=OPAQUE in exchange.tags, outcome=outcome),
             failure=self.data(exchange.failure),
         )
 
-    def message(self, message: Message | None, *, withheld: bool) -> str | None:
+    def message(self, message: Message | None, *, withheld: bool, outcome: Outcome | None = None) -> str | None:
         if message is None:
             return None
-        body = message.body[: 4 * limits.TRACE_CHARS].decode(errors="backslashreplace").rstrip("\n")
+        body = message.body[: limits.MIB].decode(errors="backslashreplace").rstrip("\n")
         if withheld and body:
             body = f"({len(message.body)} bytes withheld: they may hold secrets)"
+        elif outcome and outcome.observed and len(body) > limits.TRACE_CHARS // 2:
+            body = _around_the_fault(self.run.secrets.redact(body), outcome)
         headers = "; ".join(f"{name}: {value}" for name, value in message.telling_headers())
         parts = [message.start, f"[{headers}]" if headers else "", body]
         return self.text(" ".join(filter(None, parts)), limits.TRACE_CHARS)
 
     def stderr(self, exchanges: list[Exchange]) -> list[str]:
-        tail = self.run.stderr_near(exchanges).decode(errors="backslashreplace")
-        lines = self.run.secrets.redact(tail).splitlines()[1 if len(tail) >= limits.STDERR_BYTES else 0 :]
-        return [self.text(line, 300) for line in lines if line.strip()][-limits.STDERR_LINES :]
+        return [self.text(line, 300) for line in self.run.stderr_lines(self.run.stderr_near(exchanges))]
 
     def text(self, text: str, limit: int = limits.EVIDENCE_CHARS) -> str:
         return clip(inert(self.run.secrets.redact(text[: 4 * limit])), limit)

@@ -11,6 +11,7 @@ import anyio
 from wireproof.checks import Check, Isolation, Probe
 from wireproof.context import Run
 from wireproof.errors import UsageError
+from wireproof.files import require_writable, write_atomically
 from wireproof.outcomes import Crashed, NotApplicable, NotTested, Outcome, Passed, Untestable
 from wireproof.redaction import active_secrets
 from wireproof.report import Report
@@ -24,12 +25,22 @@ from wireproof.terms import Status
 Progress = Callable[[int, int, str], None]
 
 
+def _run_for(suite: Suite, settings: Settings) -> Run:
+    if settings.record:
+        require_writable(Path(settings.record))
+    if settings.replay:
+        from wireproof.replay.player import ReplayedRun
+
+        return ReplayedRun(suite, settings, Path(settings.replay))
+    return Run(suite, settings)
+
+
 class Runner:
     """Shared and fresh checks run together, then those that run alone, then shutdown, then the watch checks."""
 
     def __init__(self, suite: Suite, settings: Settings, progress: Progress | None = None) -> None:
-        self.selection = select(suite, settings.only, settings.skip)
-        self.run = Run(suite, settings)
+        self.run = _run_for(suite, settings)
+        self.selection = select(suite, self.run.settings.only, self.run.settings.skip)
         self.checks = [check for check in suite.checks.values() if check.id in self.selection]
         self.outcomes: dict[str, Outcome] = {}
         self._seconds: dict[str, float] = {}
@@ -54,6 +65,10 @@ class Runner:
             active_secrets.reset(token)
         if self._usage:
             raise UsageError(self.run.secrets.redact(str(self._usage)))
+        if self.run.settings.record and not self._unreachable:  # an empty recording must not replace a good one
+            from wireproof.replay.recorder import Recorder
+
+            write_atomically(Path(self.run.settings.record), Recorder(self.run).recording(self.outcomes).to_json())
         stopped = self._unreachable or self._cut_short
         reason = stopped.evidence if stopped and stopped.status is Status.NOT_TESTED else None
         return ReportBuilder(self.run).report(self._reported(stopped), self._seconds, reason)
@@ -62,6 +77,9 @@ class Runner:
         deadline = self.run.settings.deadline
         probing = [check for check in self.checks if not check.watch]
         self._stop.deadline = anyio.current_time() + deadline
+        if all(obstacles := [self.run.obstacle(check) for check in self.checks]):
+            self._cut_short = obstacles[0]
+            return
         try:
             with self._stop:
                 async with AsyncExitStack() as stack:
@@ -81,7 +99,7 @@ class Runner:
             self._cut_short = self._outcome_of(error)
         if self._stop.cancelled_caught and not self._cut_short:
             self._cut_short = NotTested(f"the run reached its overall deadline of {deadline:g} s: raise --deadline")
-        await self.run.stop_processes()
+        await self.run.end_probing()
 
     async def _watch(self) -> None:
         for check in self.checks:
@@ -102,6 +120,7 @@ class Runner:
                 outcome = Passed(answer) if isinstance(answer, str) else answer
             except Exception as error:
                 outcome = self._outcome_of(error)
+        outcome = self.run.vouched(check, outcome)
         for _, case in [("", outcome), *outcome.cases]:
             if case.status in (Status.FAIL, Status.WARN):
                 for exchange in case.exchanges:
@@ -113,7 +132,8 @@ class Runner:
             self._progress(len(self.outcomes), len(self.checks), check.id)
 
     async def _provoke(self, check: Check, probe: Probe) -> None:
-        if self.run.allows(check.allow) and self.run.transport in (check.transports or [self.run.transport]):
+        binds = self.run.transport in (check.transports or [self.run.transport])
+        if binds and self.run.allows(check.allow) and not self.run.obstacle(check):
             try:
                 await probe(self._session)
             except Exception as error:
@@ -140,7 +160,7 @@ class Runner:
             if status in (Status.FAIL, Status.ERROR):
                 return NotTested(f"needs {need}, which failed: {before.evidence}")
         self.run.require(check.allow)
-        return None
+        return self.run.obstacle(check)
 
     def _outcome_of(self, error: BaseException) -> Outcome:
         while isinstance(error, BaseExceptionGroup):

@@ -26,7 +26,7 @@ class Scope:
 
     @cached_property
     def random(self) -> Random:
-        return Random(f"{self.run.seed}/{self.name}")
+        return Random(f"{self.run.seed}/{self.run.secrets.redact(self.name)}".encode(errors="replace"))
 
     def step(self) -> tuple[str, Rank]:
         """The name and rank of the next thing that this scope does."""

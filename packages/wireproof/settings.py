@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from wireproof.errors import UsageError
@@ -31,6 +32,9 @@ class Settings:
     deadline: float = 600.0
     strict: bool = False
     seed: int | None = None
+    record: Path | None = None
+    record_output: bool = False
+    replay: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
 
@@ -40,7 +44,7 @@ class Settings:
                 raise UsageError(f"--{name.replace('_', '-')} must be a number of seconds above 0")
 
     def expanded_headers(self) -> dict[str, str]:
-        headers = {name: self._expand(value).strip() for name, value in self.headers.items()}
+        headers = {name: self.expand(value).strip() for name, value in self.headers.items()}
         for name, value in headers.items():
             if not _HEADER_NAME.fullmatch(name):
                 raise UsageError("a header's name may hold only letters, digits and hyphens: write 'Name: value'")
@@ -49,13 +53,13 @@ class Settings:
         return headers
 
     def expanded_env(self) -> dict[str, str]:
-        return {name: self._expand(value) for name, value in self.env.items()}
+        return {name: self.expand(value) for name, value in self.env.items()}
 
     def variable(self, name: str) -> str | None:
         """A variable from `--env`, else from the environment. An empty one counts as unset."""
-        return (self._expand(self.env[name]) if name in self.env else self.environ.get(name)) or None
+        return (self.expand(self.env[name]) if name in self.env else self.environ.get(name)) or None
 
-    def _expand(self, template: str) -> str:
+    def expand(self, template: str) -> str:
         def value(match: re.Match[str]) -> str:
             if match[1] not in self.environ:
                 raise UsageError(f"the environment variable {match[1]} is not set")

@@ -29,11 +29,12 @@ class Command:
 
 @dataclass(frozen=True)
 class Url:
-    """An HTTP provider. `start` is a command that serves it; `fixture` marks one served in this process."""
+    """An HTTP provider. `start` is a command that serves it, run in `cwd`; `fixture` marks one served in this process."""
 
     url: str
     start: Sequence[str] = ()
     fixture: bool = False
+    cwd: str | None = None
     transport: ClassVar[str] = "http"
 
     def __post_init__(self) -> None:

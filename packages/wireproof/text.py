@@ -12,7 +12,7 @@ _ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069
 def inert(text: str) -> str:
     """One line of plain text, with every character that a terminal or parser would obey escaped."""
     escaped = _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-    return escaped.replace("##[", "##\\[")  # CI runners obey this anywhere in a line
+    return escaped.replace("##[", "##\\[").replace("##vso[", "##vso\\[")  # CI runners obey these anywhere in a line
 
 
 def clip(text: str, limit: int) -> str:

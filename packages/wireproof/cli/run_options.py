@@ -4,6 +4,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from wireproof.cli.parser import Parser
 from wireproof.errors import UsageError
@@ -14,6 +15,7 @@ from wireproof.targets import Command, Target, Url, as_target
 from wireproof.terms import Allow
 
 _PLAIN = ("only", "skip", "inherit_env", "timeout", "start_timeout", "deadline", "strict", "seed")
+_RECORDING = ("record", "record_output", "replay")
 
 
 def add_settings_arguments(parser: ArgumentParser, suite: Suite | None) -> None:
@@ -35,6 +37,11 @@ def add_settings_arguments(parser: ArgumentParser, suite: Suite | None) -> None:
     add("--timeout", type=float, metavar="SECONDS", help="for one exchange (default: 10)")
     add("--start-timeout", type=float, metavar="SECONDS", help="for a started program's first answer (default: 60)")
     add("--deadline", type=float, metavar="SECONDS", help="for the whole run (default: 600)")
+
+    add = parser.add_argument_group("recording").add_argument
+    add("--record", type=Path, metavar="FILE", help="save the run's exchanges, redacted")
+    add("--record-output", action="store_true", default=None, help="keep tools' output too; it may hold secrets")
+    add("--replay", type=Path, metavar="FILE", help="judge a recording again, with no provider")
 
     if suite:
         add = parser.add_argument_group(suite.title).add_argument
@@ -76,7 +83,7 @@ def settings_from(suite: Suite, parsed: Namespace, base: Settings) -> Settings:
         headers={**base.headers, **dict(map(_header, given.get("header", ())))},
         env={**base.env, **dict(map(_variable, given.get("env", ())))},
         options={**base.options, **{name: given[name] for name in declared(suite.options) if name in given}},
-        **{name: given[name] for name in _PLAIN if name in given},
+        **{name: given[name] for name in _PLAIN + _RECORDING if name in given},
     )
 
 

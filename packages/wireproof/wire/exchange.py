@@ -16,7 +16,7 @@ MAY_GO_UNANSWERED = "may-go-unanswered"  # silence or an exit here is lawful
 _ROUTINE_HEADERS = frozenset(
     ("accept-encoding", "connection", "content-length", "date", "host", "keep-alive", "server", "transfer-encoding")
 )
-_SECRET_HEADERS = frozenset(("authorization", "proxy-authorization", "cookie", "set-cookie"))
+SECRET_HEADERS = frozenset(("authorization", "proxy-authorization", "cookie", "set-cookie"))
 
 
 class Message:
@@ -71,7 +71,7 @@ class Message:
     def telling_headers(self) -> Iterator[tuple[str, str]]:
         for name, value in self.headers.items():
             if name not in _ROUTINE_HEADERS:
-                yield name, "[redacted]" if name in _SECRET_HEADERS else value
+                yield name, "[redacted]" if name in SECRET_HEADERS else value
 
 
 class Exchange:
@@ -91,9 +91,11 @@ class Exchange:
         self.tags = set(tags)
         self.name = ""
         self.rank: Rank = ()
-        self.is_complete = False  # the reply's body was read to its end
+        self.is_complete = False  # the provider's own reply was read to its end
         self.meanwhile: list[Message] = []  # stdio: other lines printed while the reply was awaited
+        self.window = (0, 0)  # and where those are among the pipe's lines
         self.failure: str | None = None
+        self.failure_kind = ""
         self.provider_at_fault = False
         self.provider_died = False
         self.is_blamed = False  # a finding cites it
@@ -128,7 +130,8 @@ class WireFailure(NotTested):
     def __init__(self, evidence: str, exchange: Exchange) -> None:
         super().__init__(evidence, exchange=exchange, owner=self.blame)
         self.exchange = exchange
-        exchange.failure = evidence
+        exchange.failure, exchange.failure_kind = evidence, type(self).__name__
+        exchange.is_complete = False
         exchange.provider_at_fault = isinstance(self, NoAnswer)
         exchange.provider_died = isinstance(self, Exited)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager, nullcontext
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
 from urllib.parse import urljoin, urlsplit
 
 import anyio
@@ -13,7 +13,7 @@ from wireproof.rawjson import Json
 from wireproof.targets import Url
 from wireproof.text import show
 from wireproof.wire import origins
-from wireproof.wire.connections import CannotConnect, ConnectionLost, Connections, NotSendable, Response
+from wireproof.wire.connections import CannotConnect, ConnectionLost, Connections, NotSendable
 from wireproof.wire.deadlines import Deadlines
 from wireproof.wire.exchange import Exchange, Message, NetworkFault, OverLimit, Refused, Silence, WireFailure
 
@@ -41,6 +41,16 @@ class RequestOptions(TypedDict, total=False):
     burst: bool
     tags: Iterable[str]
     timeout: float
+
+
+class Response(Protocol):
+    status: int
+    headers: dict[str, str]
+    keeps_alive: bool
+
+    async def read(self) -> bytes | None: ...
+
+    async def close(self) -> None: ...
 
 
 class Stream:
@@ -124,6 +134,7 @@ class Http:
                     yield stream
                     return
                 await stream.read_all()
+                exchange.is_complete = False
             finally:
                 await stream.close()
             if exchange.status == 429:

@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream, TaskGroup
 
 from wireproof import limits
-from wireproof.outcomes import Untestable
+from wireproof.outcomes import NotTested, Untestable
 from wireproof.settings import Settings
 
 # What real hosts pass on: the search path, home, locale, temporary folder, proxies and certificate authorities.
@@ -114,10 +114,13 @@ class Processes:
     def __init__(self) -> None:
         self._programs: list[Program] = []
         self._marker = os.urandom(8).hex()
+        self.refusal: str | None = None  # why this run may start nothing
 
     async def start(
         self, argv: Sequence[str], env: Mapping[str, str], tasks: TaskGroup, cwd: str | None = None
     ) -> Program:
+        if self.refusal:
+            raise NotTested(self.refusal)
         with anyio.CancelScope(shield=True):
             try:
                 marked = {**env, _MARKER: self._marker}

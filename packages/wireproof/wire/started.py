@@ -22,7 +22,7 @@ class StartedServer:
         assert origin
         _, self._host, self._port = origin
         self._run = run
-        self._argv = target.start
+        self._target = target
         self._program: Program | None = None
 
     @property
@@ -34,7 +34,9 @@ class StartedServer:
         run, place = self._run, f"{self._host}:{self._port}"
         if await self._is_listening():
             raise Untestable(f"something already listens on {place}, so --start would not be what is checked")
-        self._program = program = await run.processes.start(self._argv, run.provider_env, run.tasks)
+        self._program = program = await run.processes.start(
+            self._target.start, run.provider_env, run.tasks, self._target.cwd
+        )
         run.tasks.start_soon(program.keep_tail, program.stdout)
         with anyio.move_on_after(run.settings.start_timeout):
             while not await self._is_listening():

@@ -1,5 +1,6 @@
 """Line-by-line conversation with a started program."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from wireproof import limits
-from wireproof.scope import current_scope
+from wireproof.scope import Rank, current_scope
 from wireproof.wire.deadlines import Deadlines
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, Exchange, Exited, Message, OverLimit, Silence, WireFailure
 from wireproof.wire.process import CLOSED, Process, describe_exit
@@ -27,15 +28,74 @@ class _Waiter:
         self.done = anyio.Event()
 
 
-class Pipe:
+class Pipe(ABC):
     """One launch of the provider. `lines` holds all that it printed, each without its line feed."""
 
-    def __init__(self, run: "Run", process: Process, respond: Callable[[Message], bytes | None] | None) -> None:
-        self.name, self.rank = current_scope().step()
+    def __init__(self, run: "Run", name: str, rank: Rank) -> None:
+        self.name, self.rank = name, rank
         self.lines: list[Message] = []
         self.ends_mid_line = False
         self.startup_seconds: float | None = None
         self._run = run
+
+    async def ask(
+        self, data: bytes, wanted: Wanted, *, tags: Iterable[str] = (), timeout: float | None = None
+    ) -> Exchange:
+        """Write `data`, line feed included, and wait for the first line that is `wanted` and no earlier asker's.
+
+        Raises Silence, Exited or OverLimit.
+        """
+        return await self._converse(self._exchange(data, tags), wanted, timeout)
+
+    async def listen(self, wanted: Wanted, *, after: Message | None = None, timeout: float) -> Message | None:
+        """The first `wanted` line after a given one (or since launch), printed already or within the timeout."""
+        listened = self._exchange(b"", [MAY_GO_UNANSWERED])
+        listened.reply = self._already_printed(wanted, after)
+        if listened.reply is None:
+            with suppress(WireFailure):
+                await self._converse(listened, wanted, timeout)
+        return listened.reply
+
+    async def tell(self, data: bytes, *, tags: Iterable[str] = ()) -> Exchange:
+        """Write `data` and expect nothing back. A program that has ended is noticed by the next `ask`."""
+        return await self._converse(self._exchange(data, tags), None, None)
+
+    @property
+    @abstractmethod
+    def stderr(self) -> bytes: ...
+
+    @property
+    @abstractmethod
+    def is_open(self) -> bool: ...
+
+    @abstractmethod
+    async def close_stdin(self) -> None: ...
+
+    @abstractmethod
+    async def exit_status(self, within: float) -> int | None:
+        """Wait for the program to end and for the last of its output; None if it is still running."""
+
+    @abstractmethod
+    def has_survivors(self) -> bool:
+        """Whether a process that the program started still runs."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """End the program now. A request that is still waiting is not held against it."""
+
+    @abstractmethod
+    async def _converse(self, exchange: Exchange, wanted: Wanted | None, seconds: float | None) -> Exchange: ...
+
+    def _already_printed(self, wanted: Wanted, after: Message | None) -> Message | None:
+        return next(filter(wanted, self.lines[self.lines.index(after) + 1 if after else 0 :]), None)
+
+    def _exchange(self, data: bytes, tags: Iterable[str]) -> Exchange:
+        return self._run.trace.add(Exchange(Message(data) if data else None, connection=self.name, tags=tags))
+
+
+class LivePipe(Pipe):
+    def __init__(self, run: "Run", process: Process, respond: Callable[[Message], bytes | None] | None) -> None:
+        super().__init__(run, *current_scope().step())
         self._process = process
         self._respond = respond
         self._launched = anyio.current_time()
@@ -56,80 +116,57 @@ class Pipe:
     def is_open(self) -> bool:
         return self._ending is None
 
-    async def ask(
-        self, data: bytes, wanted: Wanted, *, tags: Iterable[str] = (), timeout: float | None = None
-    ) -> Exchange:
-        """Write `data`, line feed included, and wait for the first line that is `wanted` and no earlier asker's.
-
-        Raises Silence, Exited or OverLimit.
-        """
-        return await self._await_reply(self._exchange(data, tags), wanted, timeout or self._patience())
-
-    async def listen(self, wanted: Wanted, *, after: Message | None = None, timeout: float) -> Message | None:
-        """The first `wanted` line after a given one (or since launch), printed already or within the timeout."""
-        listened = self._exchange(b"", [MAY_GO_UNANSWERED])
-        start = self.lines.index(after) + 1 if after else 0
-        listened.reply = next(filter(wanted, self.lines[start:]), None)
-        if listened.reply is None:
-            with suppress(WireFailure):
-                await self._await_reply(listened, wanted, timeout)
-        return listened.reply
-
-    async def tell(self, data: bytes, *, tags: Iterable[str] = ()) -> Exchange:
-        """Write `data` and expect nothing back. A program that has ended is noticed by the next `ask`."""
-        exchange = self._exchange(data, tags)
-        with anyio.move_on_after(self._patience()) as scope:
-            await self._write(data)
-        if scope.cancelled_caught:
-            raise Silence("the provider does not read its stdin", exchange)
-        return exchange
-
     async def close_stdin(self) -> None:
         with anyio.move_on_after(_LAST_WORDS_SECONDS), suppress(*CLOSED):
             await self._process.stdin.aclose()
 
     async def exit_status(self, within: float) -> int | None:
-        """Wait for the program to end and for the last of its output; None if it is still running."""
-        with anyio.move_on_after(within) as scope:
-            status = await self._process.wait()
-        if scope.cancelled_caught:
-            return None
-        await self._ended.wait()
-        return status
+        async def wait() -> int | None:
+            with anyio.move_on_after(within) as scope:
+                status = await self._process.wait()
+            if scope.cancelled_caught:
+                return None
+            await self._ended.wait()
+            return status
+
+        return await self._run.trace.observe(wait)
 
     def has_survivors(self) -> bool:
-        """Whether a process that the program started still runs."""
-        return self._process.has_survivors()
+        return self._run.trace.remember(self._process.has_survivors)
 
     async def close(self) -> None:
-        """End the program now. A request that is still waiting is not held against it."""
         self._ending = self._ending or (WireFailure, "Wireproof had stopped the provider")
         await self._process.stop()
         with anyio.move_on_after(_LAST_WORDS_SECONDS):
             await self._ended.wait()
 
-    async def _await_reply(self, exchange: Exchange, wanted: Wanted, seconds: float) -> Exchange:
+    async def _converse(self, exchange: Exchange, wanted: Wanted | None, seconds: float | None) -> Exchange:
+        seconds = seconds or self._patience()
+        data = exchange.request.body if exchange.request else b""
+        if wanted is None:
+            with anyio.move_on_after(seconds):
+                await self._write(data)
+                return exchange
+            raise Silence("the provider does not read its stdin", exchange)
+
         waiter = _Waiter(exchange, wanted)
-        printed_before = len(self.lines)
+        start = len(self.lines)
         self._waiters.append(waiter)
         try:
             with self._deadlines.within(seconds):
                 if self.is_open:
-                    await self._write(exchange.request.body if exchange.request else b"")
+                    await self._write(data)
                     await waiter.done.wait()
         finally:
             if waiter in self._waiters:
                 self._waiters.remove(waiter)
-        for line in self.lines[printed_before:]:
-            if line is exchange.reply:
-                return exchange
-            exchange.meanwhile.append(line)
+        exchange.window = (start, self.lines.index(exchange.reply, start) if exchange.reply else len(self.lines))
+        exchange.meanwhile = self.lines[slice(*exchange.window)]
+        if exchange.reply:
+            return exchange
         if self._ending:
             raise self._ending[0](self._ending[1], exchange)
         raise Silence(f"no answer within {seconds:.3g} s", exchange)
-
-    def _exchange(self, data: bytes, tags: Iterable[str]) -> Exchange:
-        return self._run.trace.add(Exchange(Message(data) if data else None, connection=self.name, tags=tags))
 
     def _patience(self) -> float:
         settings = self._run.settings
@@ -181,6 +218,8 @@ class Pipe:
                     if excess := self._deliver(line):
                         return excess
                 partial += rest
+        if self._ending:  # we stopped it, so a line cut short is our doing
+            return None
         self.ends_mid_line = bool(partial)
         return self._deliver(bytes(partial)) if partial else None
 

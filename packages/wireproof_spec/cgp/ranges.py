@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-_RANGE = re.compile(r"L([1-9][0-9]{0,17})(?:-([1-9][0-9]{0,17}))?")
+_RANGE = re.compile(r"L([1-9][0-9]*)(?:-([1-9][0-9]*))?")
 
 
 def digest(data: bytes) -> str:
@@ -15,7 +15,8 @@ def parse_range(text: str) -> tuple[int, int] | None:
     match = _RANGE.fullmatch(text)
     if match is None:
         return None
-    first, last = int(match[1]), int(match[2] or match[1])
+    # Twenty digits are past the end of any file, and Python refuses to convert thousands.
+    first, last = int(match[1][:20]), int((match[2] or match[1])[:20])
     return (first, last) if first <= last else None
 
 

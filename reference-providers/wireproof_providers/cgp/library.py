@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +20,6 @@ _LARGEST_FILE = 1 << 20
 _LONGEST_PASSAGE = 60  # lines
 _LINK = re.compile(r"\[([^\]\n]*\S[^\]\n]*)\]\(([^):#\s\0]+)\)")
 _FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?---\r?\n(.*?\n)---\r?\n", re.DOTALL)
-_INSTANT = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?Z)?", re.ASCII)
 
 
 def words(text: str) -> set[str]:
@@ -111,5 +111,9 @@ def _front_matter(data: bytes) -> tuple[dict[str, str], int]:
 
 
 def _timestamp(text: str) -> str | None:
-    match = _INSTANT.fullmatch(text)
-    return None if match is None else text if match[1] else f"{text}T00:00:00Z"
+    """A date or time as the protocol writes it, in UTC; None if it is neither."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).replace(tzinfo=None).isoformat() + "Z"

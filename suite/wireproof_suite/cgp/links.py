@@ -30,8 +30,6 @@ def is_envelope(message: Message | None) -> bool:
 
 
 class Link(Protocol):
-    name: str
-
     async def send(self, envelopes: Sequence[JsonObject], tags: Sequence[str] = ()) -> list[Exchange]:
         """Put the envelopes in flight together, and wait for a reply to each."""
 
@@ -40,8 +38,6 @@ class Link(Protocol):
 
 
 class HttpLink:
-    name = ""
-
     def __init__(self, run: Run) -> None:
         self._run = run
 
@@ -64,7 +60,6 @@ class StdioLink:
 
     def __init__(self, run: Run, pipe: Pipe) -> None:
         self.pipe = pipe
-        self.name = pipe.name
         self._run = run
         self._spent_ids: set[str] = set()
         self._last_reply = b""
@@ -107,14 +102,14 @@ class StdioLink:
                 lambda line: is_envelope(line) and not self._is_spent(line), after=after.reply, timeout=patience
             )
         self._spent_ids |= {bad_id} if bad_id else set()
-        return Provoked(Exchange(Message(bad), reply, connection=self.name), after)
+        return Provoked(Exchange(Message(bad), reply, connection=self.pipe.name), after)
 
     def _is_spent(self, line: Message) -> bool:
         return text_at(line.json, "id") in self._spent_ids
 
     def _answers(self, request_type: str, line: Message) -> bool:
         if request_type == "handshake":  # a program that speaks something else is told so at once
-            return is_envelope(line) or type_of(line) in HOST_ENVELOPES or "jsonrpc" in line.object
+            return is_envelope(line) or type_of(line) in HOST_ENVELOPES or {"jsonrpc", "id"} <= line.object.keys()
         is_repeat = line.body == self._last_reply and type_of(line) not in (REPLY_TYPE[request_type], "error")
         return is_envelope(line) and not is_repeat and not self._is_spent(line)
 

@@ -62,7 +62,7 @@ class Session:
         link = HttpLink(self.run) if self.run.transport == "http" else StdioLink(self.run, await self.run.launch())
         (exchange,) = await link.send([{"type": "handshake", "protocol_version": version, **members}])
         if type_of(exchange.reply) == "handshake_ack":
-            self._acks.setdefault(link.name, exchange.object)
+            self._acks.setdefault(exchange.connection, exchange.object)
         return link, exchange
 
     @probe
@@ -128,7 +128,7 @@ class Session:
     async def ask_together(self, envelopes: Sequence[JsonObject], tags: Sequence[str] = ()) -> list[Answer]:
         async with self._connected() as link:
             exchanges = await link.send(envelopes, tags)
-        ack = self._acks.get(link.name, {})
+        ack = self._acks.get(exchanges[0].connection, {})
         answers = [Answer(exchange, sent["query"], ack) for exchange, sent in zip(exchanges, envelopes, strict=True)]
         self._answers += answers
         return answers

@@ -1,0 +1,1 @@
+"""Saving a run's traffic, and judging it again with no provider."""

@@ -1,0 +1,112 @@
+"""The command line as scripts and people meet it."""
+
+import json
+import os
+import pty
+import shlex
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.engine.toy import scripted
+from tests.support import WIREPROOF, cli, serve_command, serving
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("rnu", "did you mean 'run'?"),
+        ("run cpg -- true", "did you mean 'cgp'?"),
+        ("run cgp", "cgp needs a target"),
+        ("run cgp -- wireproof-no-such-command", "no such command: wireproof-no-such-command"),
+        ("run cgp localhost:8000", "not an http:// or https:// URL"),
+        ("run cgp --only handshak -- true", "did you mean 'handshake'?"),
+        ("run cgp --timout 1 -- true", "did you mean '--timeout'?"),
+        ("run cgp --timeout soon -- true", "invalid float value"),
+        ("run cgp --header token -- true", "--header takes 'Name: value'"),
+        ("run cgp --replay missing.json", "cannot read missing.json"),
+        ("serve cgp --misbehave bad-scor", "did you mean 'bad-score'?"),
+        ("serve cgp --http eighty", "--http takes PORT"),
+        ("serve cgp --folder /no/such/folder", "no such folder"),
+        ("serve cgp --http 0 --misbehave stdout-banner", "on stdio only"),
+        ("explain cgp budget", "did you mean 'budget-honesty'?"),
+        ("prove cpg", "did you mean 'cgp'?"),
+    ],
+)
+def test_bad_input_gives_one_line_and_exit_2(arguments, message):
+    done = cli(*arguments.split())
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+    assert message in done.stderr
+
+
+def test_a_closed_port_and_a_web_page_are_untested():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        refused = cli("run", "cgp", f"http://127.0.0.1:{reserved.getsockname()[1]}")
+    with scripted(lambda request: (200, {"content-type": "text/html"}, b"<html>Welcome</html>")) as server:
+        page = cli("run", "cgp", server.url)
+    for done, message in [(refused, "connection refused"), (page, "answered HTTP 200 with text/html")]:
+        assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+        assert message in done.stderr
+
+
+def test_a_program_that_dies_is_nonconformant_and_its_last_words_are_shown():
+    done = cli("run", "cgp", "--", sys.executable, "-c", "raise SystemExit('cannot open the ' + 'index')")
+    assert done.returncode == 1
+    assert "exited with status 1" in done.stdout
+    assert "stderr   cannot open the index" in done.stdout
+
+
+def test_a_failure_shows_its_rule_and_exchange_and_a_line_that_reproduces_it():
+    with serving("cgp", "ignore-kinds") as url:
+        done = cli("run", "cgp", url)
+        rows = dict(line.split(None, 1) for line in done.stdout.splitlines() if line.startswith("  "))
+        again = json.loads(cli(*shlex.split(rows["rerun"])[1:], "--json").stdout)
+    assert done.stdout.splitlines()[2].startswith("FAIL kinds-filter (provider): Q1")
+    assert {"rule", "expected", "observed", "sent", "received", "fix", "spec"} <= rows.keys()
+    assert "\x1b" not in done.stdout
+    assert [(result["id"], result["status"]) for result in again["results"]] == [("kinds-filter", "fail")]
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_progress_and_colour_unless_no_color(no_color):
+    ours, theirs = pty.openpty()
+    command = [*WIREPROOF, "run", "cgp", "--only", "handshake", "--", *serve_command("cgp")]
+    subprocess.run(command, stdout=theirs, stderr=theirs, env={**os.environ, "NO_COLOR": no_color, "TERM": "xterm"})
+    os.write(theirs, b"\0")
+    shown = b""
+    while not shown.endswith(b"\0"):
+        shown += os.read(ours, 1 << 16)
+    os.close(ours)
+    os.close(theirs)
+    assert b"1/2 handshake" in shown
+    assert (b"\x1b[1;32mCONFORMANT" in shown) == (not no_color)
+
+
+@pytest.mark.parametrize(
+    ("options", "passed"),
+    [([], "None None"), (["--env", "A=1", "--env", "B"], "1 ours"), (["--inherit-env"], "None ours")],
+)
+def test_a_started_provider_gets_only_the_environment_that_hosts_pass(options, passed):
+    script = "import os; raise SystemExit(f\"{os.getenv('A')} {os.getenv('B')} {'PATH' in os.environ}\")"
+    done = cli("run", "cgp", "--json", *options, "--", sys.executable, "-c", script, env={"B": "ours"})
+    assert json.loads(done.stdout)["results"][0]["stderr"] == [f"{passed} True"]
+
+
+def test_list_and_explain_describe_checks_and_modes():
+    listing = json.loads(cli("list", "cgp", "--json").stdout)
+    mode = next(mode for mode in listing["modes"] if mode["name"] == "ignore-shutdown")
+    assert (listing["checks"][0]["id"], listing["checks"][0]["level"]) == ("handshake", "must")
+    assert (list(mode["trips"]), mode["transports"], mode["needs"]) == (["shutdown-clean"], ["stdio"], [])
+    explanation = cli("explain", "cgp", "shutdown-clean").stdout
+    assert all(word in explanation for word in ("rule ", "probe ", "fix ", "SPEC.md", "ignore-shutdown"))
+
+
+def test_help_imports_none_of_the_stack():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *WIREPROOF[1:], "--help"], capture_output=True, text=True
+    )
+    assert "validate" in done.stdout
+    assert not any(name in done.stderr for name in ("anyio", "httpx", "pydantic", "argparse"))
