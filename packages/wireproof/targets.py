@@ -29,7 +29,7 @@ class Command:
 
 @dataclass(frozen=True)
 class Url:
-    """An HTTP provider. `start` is a command that serves it, run in `cwd`; `fixture` marks one served in this process."""
+    """An HTTP provider. `start` is a command that serves it, run in `cwd`; a `fixture` is served in this process."""
 
     url: str
     start: Sequence[str] = ()

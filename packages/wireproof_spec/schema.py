@@ -79,7 +79,8 @@ class Shape:
         except UnicodeEncodeError:  # a lone surrogate is lawful JSON, but Rust cannot hold it
             yield from self.problems(json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace")))
             return
-        yield from map(_describe, errors)
+        # A pattern that ran into the backtracking limit has no `pattern` fact, and says nothing about the document.
+        yield from (_describe(one) for one in errors if one.kind.name != "pattern" or "pattern" in one.kind.as_dict())
 
 
 def pointer_to(path: list[str | int]) -> str:

@@ -99,7 +99,8 @@ def test_a_providers_text_is_inert_in_every_output(tmp_path):
     written = outputs(tmp_path, ascii(text), arguments=["$(touch pwned); '"])
     for name, output in written.items():
         assert not set(output) & set("\x1b\x07\x00\r\u202e"), name
-        assert not any(line.lstrip().startswith("::error") for line in output.splitlines()), name
+    for name in ("terminal", "md"):
+        assert not any(line.lstrip().startswith("::") for line in written[name].splitlines()), name
     assert "##[" not in written["terminal"]
     assert "<script>alert" not in written["html"]
     ElementTree.fromstring(written["xml"].encode())

@@ -13,7 +13,7 @@ from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json, Refusal
 from wireproof_providers.lines import read_lines
-from wireproof_spec.cgp.models import VERSION, Handshake, Query, VerifyRequest
+from wireproof_spec.cgp.models import VERSION, FrameId, Handshake, Query, VerifyRequest
 
 
 @variant("no-capabilities")
@@ -122,6 +122,15 @@ class VerdictsReversed(DocumentProvider):
     @override
     async def verify(self, request: VerifyRequest) -> list[Json]:
         return (await super().verify(request))[::-1]
+
+
+@variant("strangers-unknown")
+class StrangersUnknown(DocumentProvider):
+    """Vouches only for identities that carry its own name."""
+
+    @override
+    def verdict(self, held: FrameId, passage: Passage | None) -> Json:
+        return super().verdict(held, passage) if held.provider_id == self.name else {"status": "unknown"}
 
 
 @variant("spaced-crlf")

@@ -152,7 +152,8 @@ class DocumentProvider(Server):
         ]
 
     def verdict(self, held: FrameId, passage: Passage | None) -> Json:
-        if held.provider_id != self.name or held.content_digest is None:
+        """Released hosts send their own alias as `provider_id`, so it is not compared: the digest settles it."""
+        if held.content_digest is None:
             return {"status": "unknown"}
         if passage is None:
             return {"status": "gone"}

@@ -25,7 +25,7 @@ _REPRESENTATIONS = {
 def _breach(rule: str, frame: JsonObject, pointer: str, value: Json, expected: str) -> tuple[str, dict[str, Json]]:
     observed = "absent" if value is None else show(value, 90)
     evidence = f"{rule}: {named(frame)}: {pointer} is {observed}, expected {expected}"
-    return evidence, {"expected": expected, "observed": observed, "details": {"pointer": pointer}}
+    return evidence, {"expected": expected, "observed": observed, "details": {"pointer": pointer, "rule": rule}}
 
 
 def is_digest(value: Json) -> bool:
