@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TextIO
 
 from wireproof.report import Report, Result
+from wireproof.reporters.wording import baseline_lines, baseline_note, provider_of, tally_of, untested_by_reason
 from wireproof.terms import Owner, Status, Verdict
 from wireproof.text import clip
 
@@ -32,22 +33,36 @@ def print_report(report: Report, *, verbose: bool = False, stream: TextIO | None
     if report.reason and not report.having(Status.PASS, Status.FAIL, Status.WARN, Status.ERROR):
         print(f"wireproof: untested: {report.reason}", file=stream or sys.stderr)
         return
-    coloured = out.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    text = "\n".join(Terminal(report, coloured).lines(verbose))
+    print_lines(Terminal(report, takes_colour(out)).lines(verbose), out)
+
+
+def takes_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def label(word: Status | Verdict, coloured: bool, width: int = 0) -> str:
+    return _paint(word.upper().replace("_", " ").ljust(width), _COLOURS[word], coloured)
+
+
+def _paint(text: str, colour: str, coloured: bool) -> str:
+    return f"\x1b[{colour}m{text}\x1b[0m" if coloured else text
+
+
+def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
+    """No line starts with `::`, which a CI runner would read as a command."""
+    out = stream or sys.stdout
+    text = "\n".join(f"| {line}" if line.lstrip().startswith("::") else line for line in lines)
     print(text.encode(out.encoding or "utf-8", "backslashreplace").decode(out.encoding or "utf-8"), file=out)
 
 
 class Terminal:
-    """A provider's text never starts a line, where a CI runner would read it as a command."""
-
     def __init__(self, report: Report, coloured: bool) -> None:
         self.report = report
         self.coloured = coloured
 
     def lines(self, verbose: bool) -> Iterator[str]:
         report = self.report
-        provider = " ".join(filter(None, [report.run.provider.name, report.run.provider.version]))
-        about = ", ".join(filter(None, [provider, *report.run.revisions]))
+        about = provider_of(report)
         yield f"{report.protocol} at {report.target}" + (f" ({about})" if about else "")
         yield ""
         for status in (Status.ERROR, Status.FAIL, Status.WARN):
@@ -60,11 +75,12 @@ class Terminal:
             yield ""
         yield from self.groups()
         yield from (f"| {note}" for note in report.notes)
-        yield self.summary()
+        yield from self.summary()
 
     def finding(self, result: Result) -> Iterator[str]:
         yield f"{self.label(result.status)} {result.id} ({result.owner}): {result.evidence}"
-        rows = [("rule", result.rule), ("expected", result.expected), ("observed", result.observed)]
+        rows = [("baseline", baseline_note(self.report, result)), ("rule", result.rule)]
+        rows += [("expected", result.expected), ("observed", result.observed)]
         others = [case for case in result.cases if case.status in (Status.FAIL, Status.WARN)]
         if len(others) > 1:
             rows += [("case", f"{case.name}: {case.evidence}") for case in others[:_SHOWN_CASES]]
@@ -73,15 +89,13 @@ class Terminal:
         for entry in result.trace[-_SHOWN_EXCHANGES:]:
             rows += [("sent", entry.request), ("received", entry.reply), ("then", entry.failure)]
         rows += [("stderr", line) for line in result.stderr]
-        rows = [(label, clip(text, _LINE_CHARS)) for label, text in rows if text]
+        rows = [(name, clip(text, _LINE_CHARS)) for name, text in rows if text]
         rows += [("fix", result.fix), ("spec", f"{result.spec.section}: {result.spec.url}"), ("rerun", result.rerun)]
-        yield from (f"  {self.paint(f'{label:<9}', '2')}{text}" for label, text in rows if text)
+        yield from (f"  {_paint(f'{name:<9}', '2', self.coloured)}{text}" for name, text in rows if text)
         yield ""
 
     def untested(self) -> Iterator[str]:
-        by_reason: dict[str, list[str]] = {}
-        for result in self.report.having(Status.NOT_TESTED):
-            by_reason.setdefault(result.evidence, []).append(result.id)
+        by_reason = untested_by_reason(self.report)
         for reason, ids in by_reason.items():
             named = ", ".join(ids[:6]) + (f" and {len(ids) - 6} more" if len(ids) > 6 else "")
             yield f"{self.label(Status.NOT_TESTED)} {named}: {reason}"
@@ -92,23 +106,18 @@ class Terminal:
         grouped = [result for result in self.report.results if result.group]
         order = list(dict.fromkeys(result.group for result in grouped))
         for group, members in groupby(sorted(grouped, key=lambda one: order.index(one.group)), lambda one: one.group):
-            yield f"  {group:<{max(len(name or '') for name in order) + 2}}{self.tally(list(members))}"
+            yield f"  {group:<{max(len(name or '') for name in order) + 2}}{tally_of(list(members))}"
         if grouped:
             yield ""
 
-    def summary(self) -> str:
+    def summary(self) -> Iterator[str]:
         report = self.report
-        line = f"{self.label(report.verdict)}: {self.tally(report.results)} in {report.run.duration_ms / 1000:.2f} s"
+        yield f"{self.label(report.verdict)}: {tally_of(report.results)} in {report.run.duration_ms / 1000:.2f} s"
         if others := [f"{one.id} ({one.owner})" for one in report.failures if one.owner is not Owner.PROVIDER]:
-            line += f"\nNot the provider's fault: {', '.join(others)}"
-        return line + (f"\nWhy: {report.reason}" if report.reason else "")
-
-    def tally(self, results: list[Result]) -> str:
-        counts = {status: sum(result.status is status for result in results) for status in Status}
-        return ", ".join(f"{number} {status.replace('_', ' ')}" for status, number in counts.items() if number)
+            yield f"Not the provider's fault: {', '.join(others)}"
+        if why := report.reason or report.cut_short:
+            yield f"Why: {why}"
+        yield from baseline_lines(report)
 
     def label(self, word: Status | Verdict) -> str:
-        return self.paint(word.upper().replace("_", " "), _COLOURS[word])
-
-    def paint(self, text: str, colour: str) -> str:
-        return f"\x1b[{colour}m{text}\x1b[0m" if self.coloured else text
+        return label(word, self.coloured)
