@@ -95,7 +95,7 @@ def check(
     transports: where it binds; elsewhere it is `not_applicable`.
     needs: checks that run first; if one does not hold, this one is not run and names it.
     watch: judges the whole run's traffic after shutdown, and sends nothing.
-    probes: for a watch check, `@probe` functions of the session that make its rule bind; they run beforehand.
+    probes: functions of the session that run beside the shared checks, to gather what a later check will judge.
     always: runs even when not selected, and is then reported only if it fails.
     core: without it a run says nothing, so `not_tested` here makes the verdict `untested`.
     replayable: False if it reads anything that a recording lacks, such as timing or a process's exit.

@@ -1,7 +1,11 @@
 """Lawful but unusual providers, which must fail nothing."""
 
+import fcntl
 import json
+import os
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
@@ -153,6 +157,25 @@ class IgnoresGarbage(DocumentProvider):
         except Refusal:
             return b""
         return await super().respond(data)
+
+
+@variant("single-instance", transports=("stdio",))
+class SingleInstance(DocumentProvider):
+    """Exits at once if another instance holds the lock on its index."""
+
+    @override
+    async def serve_stdio(self, stdin: ByteReceiveStream, stdout: ByteSendStream) -> int:
+        # One lock for each run, so that runs side by side do not meet.
+        path = Path(tempfile.gettempdir(), f"wireproof-{os.environ.get('WIREPROOF_RUN', os.getpid())}.lock")
+        with path.open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return 1
+            try:
+                return await super().serve_stdio(stdin, stdout)
+            finally:
+                path.unlink()
 
 
 @variant("slow-start", transports=("stdio",))

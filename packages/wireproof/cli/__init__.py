@@ -1,5 +1,6 @@
 """The `wireproof` command. Each subcommand is a module with `main(arguments)`, imported only when called."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -25,6 +26,7 @@ COMMANDS = {
 def main() -> int:
     # httpx imports click and rich for a command line of its own, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     try:
         status = dispatch(sys.argv[1:])
         sys.stdout.flush()
@@ -34,6 +36,7 @@ def main() -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
         return 141
+    gc.freeze()  # or the interpreter spends a tenth of a short run on collecting as it exits
     return status
 
 

@@ -2,15 +2,19 @@
 
 import re
 
-from wireproof import Concern, Violation, check, gather, probe, show
+from wireproof import Concern, Isolation, Violation, check, gather, probe, show
 from wireproof.rawjson import JsonObject, dig, object_at, strings_at, text_at
-from wireproof.wire.exchange import Exchange, NoAnswer
-from wireproof_suite.cgp.links import StdioLink, describe_reply, type_of
+from wireproof.wire.exchange import MAY_GO_UNANSWERED, Exchange, NoAnswer
+from wireproof_suite.cgp.links import describe_reply, type_of
 from wireproof_suite.cgp.session import VERSION, Session
 from wireproof_suite.cgp.spec import SPEC
 
+FUTURE_MEMBER = {"wireproof_future": {"a": 1}}
+
 _GRAMMAR = re.compile(r"contextgraph/[0-9]+\.[0-9]+(-draft)?")
 _FOREIGN = "contextgraph/99.0"
+_FOREIGN_HELLO = {"protocol_version": _FOREIGN}
+_FUTURE_HELLO = {"protocol_version": "contextgraph/1.9-draft", **FUTURE_MEMBER}
 _BASE_SCOPES = ("local-only", "org-tenant", "third-party-index", "third-party-model")
 
 
@@ -23,21 +27,30 @@ def is_namespaced(name: str) -> bool:
 
 
 @probe
-async def greeting(provider: Session, version: str, **members: object) -> Exchange:
-    """A handshake on a connection of its own, which ends in a reply or a recorded failure."""
+async def _early_greeting(provider: Session, hello: JsonObject) -> Exchange:
     await provider.ack()
-    try:
-        link, exchange = await provider.greet(version, **members)
-    except NoAnswer as failure:
-        return failure.exchange
-    if isinstance(link, StdioLink):
-        await link.pipe.close()
+    return await provider.greet_once(hello, [MAY_GO_UNANSWERED])
+
+
+@probe
+async def greeting(provider: Session, hello: JsonObject) -> Exchange:
+    """A handshake on a connection of its own, for a check that runs alone."""
+    exchange = await _early_greeting(provider, hello)
+    if exchange.provider_died:  # perhaps only because another instance holds its index or its port
+        await provider.hang_up()
+        exchange = await provider.greet_once(hello)
     return exchange
 
 
-async def greeting_from_the_future(provider: Session) -> Exchange:
-    """A later minor version with a member that 1.0 lacks: one launch that clears two rules when it is accepted."""
-    return await greeting(provider, "contextgraph/1.9", wireproof_future={"a": 1})
+async def greet_early(provider: Session) -> None:
+    """Start the two usual launches while the shared checks run."""
+    await gather(_early_greeting(provider, _FOREIGN_HELLO), _early_greeting(provider, _FUTURE_HELLO))
+
+
+async def greeting_like(provider: Session, hello: JsonObject) -> Exchange:
+    """One launch clears three rules when a hello with every oddity is accepted; otherwise `hello` is tried alone."""
+    combined = await greeting(provider, _FUTURE_HELLO)
+    return combined if type_of(combined.reply) == "handshake_ack" else await greeting(provider, hello)
 
 
 def judge_identity(ack: JsonObject, exchange: Exchange) -> str:
@@ -123,6 +136,8 @@ async def consent_scope(provider: Session) -> str:
 @check(
     "version-mismatch",
     spec=SPEC.section("3"),
+    isolation=Isolation.ALONE,
+    probes=(greet_early,),
     fix="Answer another family with the error `incompatible_version`, or with an ack of your own version.",
 )
 async def version_mismatch(provider: Session) -> str:
@@ -130,7 +145,7 @@ async def version_mismatch(provider: Session) -> str:
 
     Shakes hands as contextgraph/99.0 on a new connection.
     """
-    exchange = await greeting(provider, _FOREIGN)
+    exchange = await greeting(provider, _FOREIGN_HELLO)
     claimed = text_at(exchange.json, "protocol_version") or ""
     got = f"an ack of {show(claimed)}" if type_of(exchange.reply) == "handshake_ack" else describe_reply(exchange)
     if type_of(exchange.reply) not in ("error", "handshake_ack") or family(claimed) == family(_FOREIGN):
@@ -143,15 +158,18 @@ async def version_mismatch(provider: Session) -> str:
     return f"a handshake as {_FOREIGN} got {got}"
 
 
-@check("version-family", spec=SPEC.section("3.1"), fix="Compare only the text before the first `.` of a version.")
+@check(
+    "version-family",
+    spec=SPEC.section("3.1"),
+    isolation=Isolation.ALONE,
+    fix="Compare only the text before the first `.` of a version.",
+)
 async def version_family(provider: Session) -> str:
     """Any host in the provider's version family is accepted (H1).
 
-    Shakes hands as contextgraph/1.9 and as contextgraph/1.0-draft, each on a new connection.
+    Shakes hands as contextgraph/1.9-draft on a new connection; if that is refused, as 1.9 and as 1.0-draft.
     """
-    later, draft = await gather(greeting_from_the_future(provider), greeting(provider, "contextgraph/1.0-draft"))
-    if type_of(later.reply) != "handshake_ack":  # the unknown member may be what it refused
-        later = await greeting(provider, "contextgraph/1.9")
+    later = await greeting_like(provider, {"protocol_version": "contextgraph/1.9"})
     if type_of(later.reply) != "handshake_ack":
         raise Violation(
             f"H1: contextgraph/1.9 is in the provider's family and should get an ack; got: {describe_reply(later)}",
@@ -159,6 +177,7 @@ async def version_family(provider: Session) -> str:
             observed=describe_reply(later),
             exchange=later,
         )
+    draft = await greeting_like(provider, {"protocol_version": "contextgraph/1.0-draft"})
     if type_of(draft.reply) != "handshake_ack":
         raise Concern(
             f"3.1: released hosts say contextgraph/1.0-draft, which should get an ack; got: {describe_reply(draft)}",
@@ -166,4 +185,4 @@ async def version_family(provider: Session) -> str:
             observed=describe_reply(draft),
             exchange=draft,
         )
-    return "handshakes as contextgraph/1.9 and contextgraph/1.0-draft were acknowledged"
+    return "a later minor version and a draft version were acknowledged"

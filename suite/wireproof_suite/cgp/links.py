@@ -36,6 +36,8 @@ class Link(Protocol):
     async def provoke(self, bad: bytes, query: JsonObject, *, is_request: bool) -> Provoked:
         """Send bad input, then a valid query to see that the provider lives."""
 
+    async def close(self) -> None: ...
+
 
 class HttpLink:
     def __init__(self, run: Run) -> None:
@@ -46,6 +48,9 @@ class HttpLink:
 
     async def provoke(self, bad: bytes, query: JsonObject, *, is_request: bool) -> Provoked:
         return Provoked(await self.post(bad, [MALFORMED]), await self.post(encode(query), [MALFORMED]))
+
+    async def close(self) -> None:
+        pass
 
     async def post(self, body: bytes, tags: Sequence[str] = ()) -> Exchange:
         headers = {"content-type": "application/json"}
@@ -103,6 +108,9 @@ class StdioLink:
             )
         self._spent_ids |= {bad_id} if bad_id else set()
         return Provoked(Exchange(Message(bad), reply, connection=self.pipe.name), after)
+
+    async def close(self) -> None:
+        await self.pipe.close()
 
     def _is_spent(self, line: Message) -> bool:
         return text_at(line.json, "id") in self._spent_ids

@@ -1,17 +1,18 @@
 """Bad input, input from a later version, and shutdown."""
 
-from wireproof import Cases, Concern, Isolation, NotTested, Outcome, Violation, check, show
+from contextlib import suppress
+
+from wireproof import Concern, Isolation, NotTested, Outcome, Violation, check, each, gather, probe, show
 from wireproof.rawjson import Json, encode
-from wireproof.wire.exchange import NoAnswer
+from wireproof.wire.exchange import Exchange, NoAnswer
 from wireproof.wire.process import describe_exit
-from wireproof_suite.cgp.handshake import greeting, greeting_from_the_future
+from wireproof_suite.cgp.handshake import FUTURE_MEMBER, greeting_like
 from wireproof_suite.cgp.links import Provoked, describe_reply, is_envelope, type_of
-from wireproof_suite.cgp.session import VERSION, Session
+from wireproof_suite.cgp.session import Session
 from wireproof_suite.cgp.spec import SPEC
 from wireproof_suite.cgp.verify import held_identities, verify_served
 
 _NOT_ENVELOPES = (b"this is not valid json {{{", b"42", b"null", b"[]", b"{}", b"")
-_FUTURE = {"wireproof_future": {"a": 1}}
 
 
 async def survived(provider: Session, rule: str, what: str, bad: bytes, *, is_request: bool) -> Provoked:
@@ -61,18 +62,21 @@ async def malformed_input_tolerance(provider: Session) -> Outcome:
     """
     inputs = [(f"the message {show(line)}", line, False) for line in _NOT_ENVELOPES]
     inputs += [(what, encode(envelope), True) for what, envelope in (await _bad_requests(provider)).items()]
-    cases = Cases()
-    for what, data, is_request in inputs:
-        with cases.of(what, "survived"):
-            bad = (await survived(provider, "R1", what, data, is_request=is_request)).bad
-            is_refusal = type_of(bad.reply) == "error" and bad.object.get("code") == "bad_request"
-            if not is_refusal and (is_request or type_of(bad.reply) == "error"):
-                raise Concern(
-                    f"R1: {what} should get the error bad_request; got: {describe_reply(bad)}",
-                    expected="the error bad_request",
-                    observed=describe_reply(bad),
-                    exchange=bad,
-                )
+
+    async def judge(case: tuple[str, bytes, bool]) -> str:
+        what, data, is_request = case
+        bad = (await survived(provider, "R1", what, data, is_request=is_request)).bad
+        is_refusal = type_of(bad.reply) == "error" and bad.object.get("code") == "bad_request"
+        if not is_refusal and (is_request or type_of(bad.reply) == "error"):
+            raise Concern(
+                f"R1: {what} should get the error bad_request; got: {describe_reply(bad)}",
+                expected="the error bad_request",
+                observed=describe_reply(bad),
+                exchange=bad,
+            )
+        return "survived"
+
+    cases = await each(inputs, judge, name=lambda case: case[0])
     return cases.conclude(f"{len(inputs)} malformed messages were survived, and each request got bad_request")
 
 
@@ -88,9 +92,11 @@ async def unknown_type(provider: Session) -> str:
     Sends a bare unknown envelope, then one with a payload; a valid query follows each.
     """
     bare = {"type": "wireproof_future"}
-    await survived(provider, "2.1", "an envelope of an unknown type", encode(bare), is_request=False)
     request = encode(await provider.envelope({"a": 1}) | bare)
-    bad = (await survived(provider, "2.1", "a request of an unknown type", request, is_request=True)).bad
+    _, (bad, _) = await gather(
+        survived(provider, "2.1", "an envelope of an unknown type", encode(bare), is_request=False),
+        survived(provider, "2.1", "a request of an unknown type", request, is_request=True),
+    )
     if type_of(bad.reply) != "error":
         raise Violation(
             f"2.1: a request of an unknown type should get the error bad_request; got: {describe_reply(bad)}",
@@ -101,24 +107,32 @@ async def unknown_type(provider: Session) -> str:
     return f"a bare unknown envelope was survived, and an unknown request got {describe_reply(bad)}"
 
 
-@check("unknown-members", spec=SPEC.section("13"), fix="Ignore members that you do not know, at every depth.")
+@probe
+async def _with_unknown_members(provider: Session) -> dict[str, tuple[Exchange, str]]:
+    """Each reply, with the type that it should have."""
+    answer = await provider.ask((await provider.sample()).query | FUTURE_MEMBER, **FUTURE_MEMBER)
+    replies = {"a query": (answer.exchange, "frames")}
+    with suppress(Outcome):  # no verify to try it on; verify-honesty says why
+        if type_of((await verify_served(provider)).reply) == "verified":
+            identity = (await held_identities(provider))[0]
+            replies["a frame identity"] = (await provider.verify([identity | FUTURE_MEMBER]), "verified")
+    return replies
+
+
+@check(
+    "unknown-members",
+    spec=SPEC.section("13"),
+    isolation=Isolation.ALONE,
+    probes=(_with_unknown_members,),
+    fix="Ignore members that you do not know, at every depth.",
+)
 async def unknown_members(provider: Session) -> str:
     """Members from a later version are ignored (U1).
 
     Adds one to a handshake, a query envelope, a query and a frame identity.
     """
-    sample = await provider.sample()
-    hello = await greeting_from_the_future(provider)
-    if type_of(hello.reply) != "handshake_ack":  # the later version may be what it refused
-        hello = await greeting(provider, VERSION, **_FUTURE)
-    replies = {"a handshake": (hello, "handshake_ack")}
-    replies["a query"] = ((await provider.ask(sample.query | _FUTURE, **_FUTURE)).exchange, "frames")
-    try:
-        if type_of((await verify_served(provider)).reply) == "verified":
-            identity = (await held_identities(provider))[0]
-            replies["a frame identity"] = (await provider.verify([identity | _FUTURE]), "verified")
-    except Outcome:
-        pass  # no verify to try it on; verify-honesty says why
+    replies = {"a handshake": (await greeting_like(provider, FUTURE_MEMBER), "handshake_ack")}
+    replies |= await _with_unknown_members(provider)
     for place, (exchange, expected) in replies.items():
         if type_of(exchange.reply) != expected:
             raise Violation(

@@ -57,17 +57,36 @@ class Session:
             return served
         raise NotTested(NO_FRAMES if self.answers else "no query was answered with frames; see the other results")
 
-    async def greet(self, version: str = VERSION, **members: Json) -> tuple[Link, Exchange]:
+    async def _greet(self, hello: JsonObject, tags: Sequence[str] = ()) -> tuple[Link, Exchange]:
         """A handshake on a new connection."""
         link = HttpLink(self.run) if self.run.transport == "http" else StdioLink(self.run, await self.run.launch())
-        (exchange,) = await link.send([{"type": "handshake", "protocol_version": version, **members}])
+        try:
+            (exchange,) = await link.send([{"type": "handshake", "protocol_version": VERSION, **hello}], tags)
+        except WireFailure:
+            await link.close()
+            raise
         if type_of(exchange.reply) == "handshake_ack":
             self._acks.setdefault(exchange.connection, exchange.object)
         return link, exchange
 
+    async def greet_once(self, hello: JsonObject, tags: Sequence[str] = ()) -> Exchange:
+        """A handshake and nothing more. It ends in a reply, or in a failure that the exchange records."""
+        try:
+            link, exchange = await self._greet(hello, tags)
+        except NoAnswer as failure:
+            return failure.exchange
+        await link.close()
+        return exchange
+
+    async def hang_up(self) -> None:
+        """Close the connection; the next request opens another."""
+        link, self._link = self._link, None
+        if link:
+            await link.close()
+
     @probe
     async def opening(self) -> Exchange:
-        self._link, exchange = await self.greet()
+        self._link, exchange = await self._greet({})
         if exchange.status and not is_envelope(exchange.reply) and exchange.status < 500 and not exchange.object:
             kind = exchange.answer.media_type or "no content type"
             raise Untestable(
@@ -151,18 +170,15 @@ class Session:
             silences = [failure for failure in self._failures if isinstance(failure, Silence)]
             if len(silences) >= _MOST_SILENCES or len(self._failures) >= _MOST_LAUNCHES:
                 raise NotTested(f"not sent, because earlier requests ended so: {self._failures[0].evidence}")
-            link = self._link
             try:
-                if link is None:
-                    link, _ = await self.greet()
-                    self._link = link
-                yield link
+                if self._link is None:
+                    self._link, _ = await self._greet({})
+                yield self._link
             except WireFailure as failure:
                 if isinstance(failure, NoAnswer):
                     self._failures.append(failure)
-                if isinstance(link, StdioLink):
-                    self._link = None
-                    await link.pipe.close()
+                if self.run.transport == "stdio":
+                    await self.hang_up()
                 raise
 
     async def shut_down(self) -> None:
