@@ -2,7 +2,8 @@
 
 import ssl
 import zlib
-from collections.abc import AsyncIterable, AsyncIterator, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import cast
@@ -11,7 +12,7 @@ import anyio
 import httpx
 
 from wireproof import limits
-from wireproof.wire.origins import is_loopback
+from wireproof.wire.origins import Origin, is_loopback, origin_of
 
 
 class CannotConnect(Exception):
@@ -27,8 +28,8 @@ class NotSendable(Exception):
 
 
 @cache
-def _tls_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+def _tls_context(is_needed: bool) -> ssl.SSLContext:
+    return httpx.create_ssl_context() if is_needed else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @contextmanager
@@ -55,8 +56,9 @@ def _root_cause(error: BaseException) -> str:
 
 
 class Response:
-    def __init__(self, response: httpx.Response) -> None:
+    def __init__(self, response: httpx.Response, release: Callable[[], None]) -> None:
         self._response = response
+        self._release = release
         self._chunks = aiter(cast(AsyncIterable[bytes], response.stream))
         self.status = response.status_code
         self.headers = dict(response.headers)
@@ -79,13 +81,15 @@ class Response:
             if self.status >= 500 and (stream := self._response.extensions.get("network_stream")):
                 await stream.aclose()
             await self._response.aclose()
+        self._release()
 
 
 class Connections:
-    """Keep-alive connections. Loopback never goes through a proxy, and plain HTTP never pays for loading CAs."""
+    """Keep-alive connections, each in a client of its own: httpx's pool polls every idle socket on every request."""
 
     def __init__(self) -> None:
-        self._clients: dict[tuple[bool, bool], httpx.AsyncClient] = {}
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: dict[Origin | None, list[httpx.AsyncClient]] = defaultdict(list)
 
     async def open(
         self,
@@ -104,18 +108,21 @@ class Connections:
             if address:
                 request.extensions["sni_hostname"] = request.url.host
                 request.url = request.url.copy_with(host=address)
-            return Response(await self._client(url).send(request, stream=True))
+            idle = self._idle[origin_of(url)]
+            client = idle.pop() if idle else self._new_client(url)
+            response = await client.send(request, stream=True, auth=httpx.Auth())  # the caller chose the credentials
+            return Response(response, lambda: idle.append(client))
 
-    def _client(self, url: str) -> httpx.AsyncClient:
-        secure, local = key = (url.lower().startswith("https:"), is_loopback(url))
-        if key not in self._clients:
-            self._clients[key] = httpx.AsyncClient(
-                verify=_tls_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                trust_env=not local,
-                limits=httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=1),
-            )
-        return self._clients[key]
+    def _new_client(self, url: str) -> httpx.AsyncClient:
+        """Loopback never goes through a proxy, and plain HTTP never pays for loading certificate authorities."""
+        client = httpx.AsyncClient(
+            verify=_tls_context(url.lower().startswith("https:")),
+            trust_env=not is_loopback(url),
+            limits=httpx.Limits(keepalive_expiry=1),  # sooner than servers close theirs
+        )
+        self._clients.append(client)
+        return client
 
     async def close(self) -> None:
-        for client in self._clients.values():
+        for client in self._clients:
             await client.aclose()

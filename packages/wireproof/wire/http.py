@@ -1,9 +1,10 @@
 """HTTP exchanges: bounded, recorded, and careful about where credentials go."""
 
+from base64 import b64encode
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 import anyio
 
@@ -223,6 +224,7 @@ class Http:
         if "json" in options:
             headers["content-type"] = "application/json"
         if options.get("credentials", True) and origin == origins.origin_of(self._home):
+            headers |= _basic_credentials(self._home)
             headers |= {name.lower(): value for name, value in self._run.headers.items()}
         for name, value in options.get("headers", {}).items():
             holds_secret = value is not None and self._run.secrets.redact(value) != value
@@ -230,6 +232,15 @@ class Http:
                 headers.pop(name.lower(), None)
                 headers[name] = value
         return {name: value for name, value in headers.items() if value is not None}
+
+
+def _basic_credentials(url: str) -> dict[str, str]:
+    parts = urlsplit(url)
+    if parts.username is None:
+        return {}
+    return {
+        "authorization": "Basic " + b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
+    }
 
 
 def _is_detour(method: str, exchange: Exchange) -> bool:

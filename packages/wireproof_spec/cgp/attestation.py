@@ -1,6 +1,7 @@
 """Provenance chains, frame commitments, Merkle proofs and their Ed25519 signatures (section 6.5)."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -115,6 +116,7 @@ def is_sound_key(public_key: bytes) -> bool:
     return len(public_key) == 32 and y < _FIELD and y not in _SMALL_ORDER
 
 
+@lru_cache(maxsize=1024)  # a frame carries the same signature in every answer
 def signature_holds(public_key: bytes, signature: bytes, commitment: bytes) -> bool:
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
