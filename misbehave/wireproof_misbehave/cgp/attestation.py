@@ -174,6 +174,22 @@ class RootWithoutKey(EditsAck):
     ack = {"attester_keys": DROP}
 
 
+@misbehaviour("mislabelled-key", trips={"attestation": "is published 0 times in attester_keys"})
+class MislabelledKey(DocumentProvider):
+    """Publishes its key under another algorithm than it signs with."""
+
+    @override
+    def describe(self) -> Json:
+        return super().describe() | {"attester_keys": [self.signer.published | {"algorithm": "p256"}]}
+
+
+@misbehaviour("null-attestation-entry", trips={"envelope-shape": "/result/frame_attestations/0 is null"})
+class NullAttestationEntry(EditsEvidence):
+    """Lists null among its attestations."""
+
+    evidence = {"frame_attestations": [None]}
+
+
 @misbehaviour("weak-key", trips={"attestation": "6.5 MalformedKey: the key"})
 class WeakKey(DocumentProvider):
     """Publishes a key of small order, under which anyone can sign."""

@@ -101,12 +101,13 @@ class Evidence:
             )
 
     def _key(self, key_id: str) -> bytes:
-        keys = {text_at(key, "public_key") or "" for key in self.keys if key.get("key_id") == key_id}
+        published = [key for key in self.keys if (key.get("key_id"), key.get("algorithm")) == (key_id, "ed25519")]
+        keys = {text_at(key, "public_key") or "" for key in published}
         if len(keys) != 1:
             raise Violation(
-                f"6.5: the key {show(key_id)} is published {count(len(keys), 'time')} in attester_keys, expected once",
-                expected="one key with that key_id in the handshake_ack",
-                observed=show([key.get("key_id") for key in self.keys]),
+                f"6.5: the ed25519 key {show(key_id)} is published {count(len(keys), 'time')} in attester_keys, expected once",
+                expected="one ed25519 key with that key_id in the handshake_ack",
+                observed=show([[key.get("key_id"), key.get("algorithm")] for key in self.keys]),
                 exchange=self.exchange,
             )
         (spelled,) = keys

@@ -1,5 +1,6 @@
 """Rules that every message keeps, judged on all the run's traffic."""
 
+import re
 from collections.abc import Iterator
 
 from wireproof import Level, NotTested, Violation, check, count, judge_liveness, show
@@ -17,7 +18,7 @@ _BASE_CODES = (
     *("budget_unsatisfiable", "unavailable", "shutting_down", "internal"),
 )
 _BASE_RELATIONS = ("code.calls", "code.imports", "code.defines", "code.references", "doc.documents", "episode.follows")
-_OWNED_ELSEWHERE = ("/protocol_version", "/provider/name", "/provider/version", "/result/frame_attestations/")
+_OWNED_ELSEWHERE = re.compile(r"/protocol_version|/provider/(name|version)|/result/frame_attestations/\d+/frame.*")
 
 
 def messages(provider: Session) -> list[Exchange]:
@@ -96,7 +97,7 @@ async def envelope_shape(provider: Session) -> str:
     for exchange in envelopes:
         kind = str(type_of(exchange.reply))
         for problem in PROVIDER_ENVELOPES[kind].problems(exchange.json):
-            if not problem.pointer.startswith(_OWNED_ELSEWHERE):
+            if not _OWNED_ELSEWHERE.fullmatch(problem.pointer):
                 evidence, expected, observed = describe(f"a {kind} envelope", problem)
                 raise Violation(f"2: {evidence}", expected=expected, observed=observed, exchange=exchange)
     return f"{count(len(envelopes), 'envelope')} have their shape"
