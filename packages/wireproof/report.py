@@ -131,7 +131,7 @@ class Report:
     def known(self, result: Result) -> Known | None:
         """The entry of the baseline that accounts for a result. A known failure may soften to a warning."""
         for entry in self.baseline or ():
-            softened = entry.status == Status.FAIL and result.status is Status.WARN
+            softened = entry.status == "fail" and result.status is Status.WARN
             if entry.id == result.id and (entry.status == result.status or softened):
                 return entry
         return None

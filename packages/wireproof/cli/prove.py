@@ -74,7 +74,9 @@ def _parser() -> Parser:
     add = parser.add_argument
     add("protocols", nargs="*", metavar="PROTOCOL", help="default: all")
     add("--json", action="store_true", help="print every trial's findings as JSON")
-    add("--report", action="append", default=[], type=Path, metavar="FILE", help="write .html, .md or .json; repeatable")
+    add(
+        "--report", action="append", default=[], type=Path, metavar="FILE", help="write .html, .md or .json; repeatable"
+    )
     add("--mode", action="append", default=[], metavar="GLOB", help="try only these modes; repeatable")
     add("--jobs", type=int, metavar="N", help="runs at once (default: one per core)")
     add = parser.add_argument_group("scoring another suite").add_argument

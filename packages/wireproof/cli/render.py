@@ -12,7 +12,9 @@ def main(arguments: list[str]) -> int:
     parser = Parser("wireproof render", "Show a stored report, or write it in other formats. Exit 0 whatever it says.")
     parser.add_argument("source", metavar="REPORT.json", type=Path)
     add = parser.add_argument
-    add("--report", action="append", default=[], metavar="FILE", type=Path, help=".html, .md, .xml or .json; repeatable")
+    add(
+        "--report", action="append", default=[], metavar="FILE", type=Path, help=".html, .md, .xml or .json; repeatable"
+    )
     add("-v", "--verbose", action="store_true", help="list the checks that passed or do not apply as well")
     parsed = parser.parse_args(arguments)
     files = {path: renderer_for(path) for path in parsed.report}

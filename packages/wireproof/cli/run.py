@@ -108,7 +108,9 @@ def _parser(suite: Suite | None) -> Parser:
     parser.add_argument("target", nargs="?", metavar="URL", help="an HTTP provider; a program to start goes after --")
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
-    add("--report", action="append", default=[], metavar="FILE", help="also write .html, .md, .xml or .json; repeatable")
+    add(
+        "--report", action="append", default=[], metavar="FILE", help="also write .html, .md, .xml or .json; repeatable"
+    )
     add("-v", "--verbose", action="store_true", help="list the checks that passed or do not apply as well")
     for name, export in suite.exports.items() if suite else ():
         add(f"--{name}", dest=name, metavar="FILE", help=f"{export.help}; - for stdout")

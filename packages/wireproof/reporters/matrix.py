@@ -59,7 +59,9 @@ def as_markdown(proofs: Sequence[Proof]) -> str:
         lines += [f"## {summary(proof)}", "", *(f"- {code(problem)}" for problem in proof.problems), ""]
         lines += ["| Check | Modes that trip it |", "|---|---|"]
         for id in suite_for(proof.protocol).checks:
-            modes = [trial.mode for trial in proof.trials if any(one.id == id for one in trial.report.having(*FINDINGS))]
+            modes = [
+                trial.mode for trial in proof.trials if any(one.id == id for one in trial.report.having(*FINDINGS))
+            ]
             lines.append(f"| {code(id)} | {', '.join(map(code, dict.fromkeys(modes)))} |")
         lines.append("")
     return "\n".join(lines)
@@ -95,7 +97,7 @@ def _row(trial: Trial, ids: list[str], about: str) -> Markup:
     cells = []
     for result in map(results.get, ids):
         if result is None or result.status is Status.PASS:
-            cells.append(tag("td", result and _SIGNS[Status.PASS]))
+            cells.append(tag("td", _SIGNS[Status.PASS] if result else None))
         else:
             title = f"{result.id}: {result.evidence if result.status in FINDINGS else spoken(result.status)}"
             cells.append(tag("td", _SIGNS[result.status], class_=result.status, title=title))

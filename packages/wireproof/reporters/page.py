@@ -70,7 +70,9 @@ def filters(counts: Mapping[str, int], layers: Iterable[str], layer_name: str = 
 
 def page(title: str, *body: Content, wide: bool = False) -> str:
     (style, style_hash), (script, script_hash) = _asset("page.css"), _asset("page.js")
-    policy = f"default-src 'none'; style-src {style_hash}; script-src {script_hash}; base-uri 'none'; form-action 'none'"
+    policy = (
+        f"default-src 'none'; style-src {style_hash}; script-src {script_hash}; base-uri 'none'; form-action 'none'"
+    )
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -34,7 +34,7 @@ def lines(score: Score) -> Iterator[str]:
 
 
 def as_json(score: Score) -> str:
-    by_mark = {mark: [attempt.mode for attempt in score.marked(mark)] for mark in Mark}
+    by_mark = {mark.value: [attempt.mode for attempt in score.marked(mark)] for mark in Mark}
     document = {"format": "wireproof-score/1", "protocol": score.protocol, **by_mark, "attempts": score.attempts}
     return json.dumps(document, default=vars, indent=2) + "\n"
 

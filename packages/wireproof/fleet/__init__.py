@@ -1,0 +1,1 @@
+"""Checking many providers at once, on this machine's processes or on a Dask cluster."""
