@@ -43,14 +43,15 @@ def provider_options(provider: type[Any], arguments: Sequence[str], prog: str = 
     return {name: value for name, value in vars(parser.parse_args(arguments)).items() if value is not None}
 
 
+def offered_keywords(provider: type[Any]) -> set[str]:
+    """Which of the host's offerings a provider's constructors ask for."""
+    constructors = [vars(base)["__init__"] for base in provider.__mro__[:-1] if "__init__" in vars(base)]
+    return {name for one in constructors for name in inspect.signature(one).parameters} & {"env", "clock", "origin"}
+
+
 def build_provider(provider: type[Any], options: Mapping[str, Any], env: Mapping[str, str], origin: str = "") -> Any:
     """A provider refuses its options by raising ValueError or OSError."""
-    named = {
-        name
-        for base in provider.__mro__[:-1]
-        if "__init__" in vars(base)
-        for name in inspect.signature(base.__init__).parameters  # type: ignore[misc]
-    }
+    named = offered_keywords(provider)
     offered = {"env": env, "clock": clock.now} | ({"origin": origin} if origin else {})
     try:
         return provider(**{name: value for name, value in offered.items() if name in named} | dict(options))

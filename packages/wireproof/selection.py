@@ -1,6 +1,6 @@
 """Which checks a run reports, and which it must also run for their sake."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -19,8 +19,8 @@ class Selection:
 
 
 def select(suite: Suite, only: Sequence[str], skip: Sequence[str]) -> Selection:
-    skipped = _matching(suite, skip)
-    chosen = (_matching(suite, only) if only else set(suite.checks)) - skipped
+    skipped = matching(f"{suite.name} check", skip, suite.checks)
+    chosen = matching(f"{suite.name} check", only or ["*"], suite.checks) - skipped
     if not chosen:
         raise UsageError("--only and --skip leave no check to run")
     always = {id for id, check in suite.checks.items() if check.always} - skipped
@@ -30,14 +30,15 @@ def select(suite: Suite, only: Sequence[str], skip: Sequence[str]) -> Selection:
     return Selection(chosen, _with_needs(suite, chosen | always) - chosen, _with_needs(suite, traffic))
 
 
-def _matching(suite: Suite, globs: Sequence[str]) -> set[str]:
-    ids: set[str] = set()
+def matching(kind: str, globs: Sequence[str], names: Collection[str]) -> set[str]:
+    """The names that any glob matches. A glob that matches none is a mistake."""
+    found: set[str] = set()
     for glob in globs:
-        matched = {id for id in suite.checks if fnmatchcase(id, glob)}
+        matched = {name for name in names if fnmatchcase(name, glob)}
         if not matched:
-            raise unknown(f"{suite.name} check", glob, suite.checks)
-        ids |= matched
-    return ids
+            raise unknown(kind, glob, names)
+        found |= matched
+    return found
 
 
 def _with_needs(suite: Suite, ids: set[str]) -> set[str]:

@@ -4,14 +4,13 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from multiprocessing import get_context
 from pathlib import Path
 
-from wireproof.errors import unknown
 from wireproof.proof.sites import failure_sites
 from wireproof.proof.trial import Trial, run_trial
 from wireproof.registry import modes_for, suite_for
+from wireproof.selection import matching
 from wireproof.terms import Status
 
 
@@ -39,15 +38,8 @@ def prove(
 ) -> Proof:
     """Run the matrix. With `modes`, globs of names, only those are tried and no gaps are sought."""
     known = modes_for(protocol).by_name
-    for glob in modes:
-        if not any(fnmatchcase(name, glob) for name in known):
-            raise unknown("mode", glob, known)
-    plan = [
-        (protocol, name, transport)
-        for name, mode in known.items()
-        if not modes or any(fnmatchcase(name, glob) for glob in modes)
-        for transport in mode.transports
-    ]
+    chosen = matching("mode", modes or ["*"], known)
+    plan = [(protocol, name, transport) for name in known if name in chosen for transport in known[name].transports]
     jobs = min(jobs or os.cpu_count() or 1, len(plan) // 8)
     trials: list[Trial] = []
     with ProcessPoolExecutor(max(jobs, 1), get_context("spawn")) as pool:

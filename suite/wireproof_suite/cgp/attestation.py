@@ -105,7 +105,8 @@ class Evidence:
         keys = {text_at(key, "public_key") or "" for key in published}
         if len(keys) != 1:
             raise Violation(
-                f"6.5: the ed25519 key {show(key_id)} is published {count(len(keys), 'time')} in attester_keys, expected once",
+                f"6.5: the ed25519 key {show(key_id)} is published {count(len(keys), 'time')} in "
+                "attester_keys, expected once",
                 expected="one ed25519 key with that key_id in the handshake_ack",
                 observed=show([[key.get("key_id"), key.get("algorithm")] for key in self.keys]),
                 exchange=self.exchange,
