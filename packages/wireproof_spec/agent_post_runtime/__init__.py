@@ -1,0 +1,1 @@
+"""The documents through which an Agent Post runtime is launched and observed."""

@@ -1,0 +1,1 @@
+"""What Wireproof does to a runtime. A scenario acts and records; it never judges."""
