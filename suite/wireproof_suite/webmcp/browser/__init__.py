@@ -1,0 +1,1 @@
+"""The browser lane: headless Chromium's own WebMCP, driven through Playwright."""

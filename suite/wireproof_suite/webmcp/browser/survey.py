@@ -1,0 +1,113 @@
+"""Reading a loaded page's tools, and the clues to why it may have none."""
+
+from collections import Counter
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from wireproof.rawjson import JsonObject, dig, list_at, object_at, objects_at, text_at
+from wireproof_suite.webmcp.browser.devtools import DevTools, Rejected, first_line
+from wireproof_suite.webmcp.lane import Form, Kind, PageTool, Registration, Surface
+
+
+async def own_frames(devtools: DevTools) -> tuple[dict[str, str], list[str]]:
+    """The names that we give the frames of the page's origin, by id; and the origins of the others."""
+    tree = (await devtools.send("Page.getFrameTree"))["frameTree"]
+    home = tree["frame"]["securityOrigin"]
+    names, foreign, seen = {tree["frame"]["id"]: ""}, [], Counter[str]()
+
+    def visit(parent: JsonObject) -> None:
+        for child in parent.get("childFrames", ()):
+            frame = child["frame"]
+            if frame["securityOrigin"] == home or frame["url"].startswith("about:"):
+                seen[path := urlsplit(frame["url"]).path] += 1
+                names[frame["id"]] = f"frame {path}" + (f" ({seen[path]})" if seen[path] > 1 else "")
+                visit(child)
+            else:
+                foreign.append(frame["securityOrigin"])
+
+    visit(tree)
+    return names, foreign
+
+
+async def survey(devtools: DevTools, lost_requests: list[str]) -> tuple[Surface, dict[str, str]]:
+    """The surface, and the id of each frame by its name."""
+    seen = await devtools.witness("survey")
+    frames, foreign = await own_frames(devtools)
+    entries = objects_at(seen, "registrations")
+    accepted = {text_at(entry, "name"): entry for entry in entries if "error" not in entry}
+    tools = [
+        _native(tool, frames[frame], accepted.get(name, {}))
+        for (frame, name), tool in devtools.events.tools.items()
+        if frame in frames
+    ]
+    tools += _polyfilled(objects_at(seen, "polyfilled"), {tool.name for tool in tools})
+    surface = Surface(
+        tools=sorted(tools, key=lambda tool: (tool.frame, tool.name)),
+        registrations=[
+            Registration(
+                text_at(entry, "name"),
+                text_at(entry, "error") or "",
+                text_at(entry, "message") or "",
+                object_at(entry, "members"),
+                object_at(entry, "hints"),
+            )
+            for entry in entries
+        ],
+        forms=[Form(text_at(form, 0), text_at(form, 1)) for form in list_at(seen, "forms")],
+        form_issues=list(devtools.events.form_issues),
+        title=text_at(seen, "title"),
+        denial=text_at(seen, "denial") if dig(seen, "secure") else "the page is not a secure context",
+        foreign_origins=foreign,
+        fatal_error=None if tools or lost_requests else await _fatal_error(devtools),
+        lost_requests=lost_requests,
+    )
+    return surface, {name: id for id, name in frames.items()}
+
+
+def _native(tool: JsonObject, frame: str, registration: JsonObject) -> PageTool:
+    is_form = "backendNodeId" in tool
+    # The browser turns `readOnlyHint: "false"` into true, which is no ground for calling a tool.
+    meant_it = dig(registration, "hints", "readOnlyHint") != "string"
+    return PageTool(
+        tool["name"],
+        tool.get("description", ""),
+        tool.get("inputSchema", registration.get("arraySchema")),
+        read_only=dig(tool, "annotations", "readOnly") is True and meant_it,
+        kind=Kind.FORM if is_form else Kind.SCRIPT,
+        frame=frame,
+        needs_person=is_form and not dig(tool, "annotations", "autosubmit"),
+    )
+
+
+def _polyfilled(listed: list[JsonObject], native: set[str]) -> Iterator[PageTool]:
+    for name, tool in {text_at(tool, "name"): tool for tool in listed}.items():
+        if name is not None and name not in native and name != "wireproof_self_test":
+            description = text_at(tool, "description") or ""
+            yield PageTool(name, description, tool.get("inputSchema"), tool.get("readOnly") is True, Kind.POLYFILL)
+
+
+async def _fatal_error(devtools: DevTools) -> str | None:
+    """An error during load that stopped a script with a `registerTool` call still ahead of it."""
+    for error in devtools.events.early_errors[:10]:
+        said = first_line(error.get("exception"))
+        frames = objects_at(error, "stackTrace", "callFrames")
+        outermost = frames[-1] if frames else error
+        if outermost.get("functionName") or "scriptId" not in outermost:
+            continue
+        try:
+            await devtools.send("Debugger.enable")
+            source = (await devtools.send("Debugger.getScriptSource", scriptId=outermost["scriptId"]))["scriptSource"]
+        except Rejected:
+            continue
+        if "registerTool" in _unrun(source, outermost, devtools.events.scripts.get(outermost["scriptId"], {}), said):
+            return f"{said} at {urlsplit(outermost.get('url', '')).path}:{outermost['lineNumber'] + 1}"
+    return None
+
+
+def _unrun(source: str, place: JsonObject, script: JsonObject, said: str) -> str:
+    """What a script had left to do when it stopped. A place counts from the start of its file, not of its element."""
+    if said.startswith("SyntaxError") and "functionName" not in place:
+        return source
+    line = place["lineNumber"] - script.get("startLine", 0)
+    column = place["columnNumber"] - (0 if line else script.get("startColumn", 0))
+    return "\n".join(source.split("\n")[line:])[column:]
