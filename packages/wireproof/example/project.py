@@ -1,6 +1,5 @@
 """The project around the copied provider: a way to run it, its dependencies, and its conformance test."""
 
-import inspect
 import json
 import re
 from importlib.metadata import packages_distributions
@@ -12,7 +11,7 @@ from typing import Any
 from wireproof.cli.run_options import parse_settings
 from wireproof.errors import UsageError
 from wireproof.example.sources import Sources
-from wireproof.hosting import transports_of
+from wireproof.hosting import offered_keywords, transports_of
 from wireproof.registry import modes_for, protocols, provider_for, suite_for
 from wireproof.settings import Settings
 from wireproof.suite import Suite
@@ -75,11 +74,6 @@ def write_project(protocol: str, folder: Path) -> dict[Path, bytes]:
     except OSError as error:
         raise UsageError(f"cannot write {error.filename}: {error.strerror}") from None
     return contents
-
-
-def offered_keywords(provider: type[Any]) -> set[str]:
-    constructors = [vars(base)["__init__"] for base in provider.__mro__[:-1] if "__init__" in vars(base)]
-    return {name for one in constructors for name in inspect.signature(one).parameters} & _KEYWORDS.keys()
 
 
 def _exists(path: Path) -> bool:

@@ -105,9 +105,10 @@ def _job(listed: _Listed, given: Namespace) -> Job:
     job = Job(listed.name, listed.protocol, Settings(environ={}), listed.baseline)
     try:
         suite = suite_for(listed.protocol)
-        settings = replace(settings_from(suite, given, listed.settings(suite)), environ={})
+        own = listed.settings(suite)
     except UsageError as error:
         return replace(job, problem=str(error))
+    settings = replace(settings_from(suite, given, own), environ={})
     if _NO_CALLS in declared(suite.options) and not given.call_tools:
         settings = replace(settings, options={_NO_CALLS: True, **settings.options})
     if given.scheduler and _spells_a_secret(suite, settings):

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from fnmatch import fnmatchcase
 
 import anyio
 
@@ -15,6 +14,7 @@ from wireproof.proof.modes import HONEST, Mode
 from wireproof.proof.outside import staged_for_outsider
 from wireproof.redaction import Secrets
 from wireproof.registry import modes_for
+from wireproof.selection import matching
 from wireproof.settings import Settings
 from wireproof.targets import Command, LocalPath, Url
 from wireproof.terms import Owner
@@ -103,12 +103,8 @@ class Scorer:
         return Score(self._protocol, [*accepted, *(attempts[mode.name] for mode in modes)])
 
     def _chosen(self, globs: Sequence[str]) -> list[Mode]:
-        known = self._modes.by_name
-        for glob in globs:
-            if not any(fnmatchcase(name, glob) for name in known):
-                raise unknown("mode", glob, known)
-        names = [name for name in known if not globs or any(fnmatchcase(name, glob) for glob in globs)]
-        return [known[name] for name in names if name != HONEST]
+        names = matching("mode", globs or ["*"], self._modes.by_name) - {HONEST}
+        return [mode for name, mode in self._modes.by_name.items() if name in names]
 
     async def _on_any(self, mode: Mode, transports: list[str]) -> Attempt:
         for transport in transports:

@@ -55,7 +55,7 @@ def as_html(summary: Summary) -> str:
     rows = summary.rows
     return page(
         "Fleet - Wireproof",
-        tag("header", tag("h1", headline(summary)), class_=rows[0].verdict),
+        tag("header", tag("h1", "Wireproof fleet"), tag("p", headline(summary)), class_=rows[0].verdict),
         _faults(summary),
         tag("h2", "Providers"),
         filters({str(word): n for word, n in summary.verdicts.items()}, (row.protocol for row in rows), "Protocol"),
@@ -68,13 +68,13 @@ def _faults(summary: Summary) -> Iterator[Content]:
         tag(
             "tr",
             tag("th", tag("code", f"{fault.protocol} {fault.id}"), scope="row"),
-            tag("td", str(fault.providers)),
+            tag("td", count(fault.providers, "provider")),
             tag("td", fault.rule, class_="long"),
         )
         for fault in summary.faults[:_HTML_FAULTS]
     ]
     if rows:
-        yield tag("h2", "Commonest faults"), table("Commonest faults", ["Check", "Providers", "Rule"], rows)
+        yield tag("h2", "Commonest faults"), table("Commonest faults", ["Check", "Failed by", "Rule"], rows)
 
 
 def _provider(row: Row) -> Markup:

@@ -41,7 +41,7 @@ def facts(rows: Mapping[str, Content]) -> Markup:
     return tag("dl", ([tag("dt", name), tag("dd", value)] for name, value in rows.items() if value))
 
 
-def table(caption: str, headings: Iterable[Content], rows: Iterable[Markup], class_: str | None = None) -> Markup:
+def table(caption: str, headings: Iterable[Content], rows: Iterable[Markup], class_: str = "list") -> Markup:
     """In a box that scrolls, by keyboard too, where the screen is narrower than the table."""
     head = tag("thead", tag("tr", (tag("th", heading, scope="col") for heading in headings)))
     whole = tag("table", head, tag("tbody", rows), class_=class_)

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import anyio
 import pytest
+from anyio.from_thread import start_blocking_portal
 
 from wireproof.api import settings_for
 from wireproof.baseline import BaselineFile
@@ -120,7 +120,9 @@ class _SharedRun:
         async def run() -> Report:
             return await Runner(suite, settings).report()
 
-        return baseline.settle(anyio.run(run)) if baseline else anyio.run(run)
+        with start_blocking_portal() as portal:  # another plugin may keep an event loop running in this thread
+            report = portal.call(run)
+        return baseline.settle(report) if baseline else report
 
 
 def _is_worker(request: pytest.FixtureRequest) -> bool:

@@ -1,0 +1,1 @@
+"""Shout: POST some text, and get it back in capitals."""
