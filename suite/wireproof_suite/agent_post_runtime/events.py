@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Literal
 
 from wireproof import show
@@ -63,6 +64,15 @@ class Letter(Event):
         return f"{self.description}: {self.id}, with the nonce {self.nonce}"
 
 
+class Delivery(Enum):
+    """How much of an answer reaches the runtime, in the words of a timeline."""
+
+    WHOLE = ""
+    TRUNCATED = "only half of: "
+    CLOSED = "nothing, in place of: "
+    DRIPPED = "only spaces, in place of: "
+
+
 @dataclass(eq=False)
 class Call(Event):
     """A request from the runtime. `reply` is what the server made of it, which a fault may have kept back."""
@@ -73,6 +83,7 @@ class Call(Event):
     request: Message
     reply: Message | None = None
     fault: str = ""
+    delivery: Delivery = Delivery.WHOLE
 
     @property
     def route(self) -> str:
@@ -129,7 +140,7 @@ class Call(Event):
 
     def exchange(self) -> Exchange:
         start = f"turn {self.turn}: {self.method} {self.route}{self.query and '?'}{self.query}"
-        reply = self.reply and _message(str(self.reply.status), self.reply.body)
+        reply = self.reply and _message(f"{self.delivery.value}{self.reply.status}", self.reply.body)
         line = Exchange(_message(start, self.request.body), reply)
         line.failure = self.fault and f"fault: {self.fault}"
         return line

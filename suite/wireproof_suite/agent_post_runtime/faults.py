@@ -1,7 +1,6 @@
 """The layer between the runtime and the honest server: it records every request, and springs the scenario's traps."""
 
 from collections.abc import Awaitable, Callable
-from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -9,7 +8,7 @@ import anyio
 from wireproof import limits, rawjson
 from wireproof.rawjson import Json
 from wireproof.wire.exchange import Message
-from wireproof_suite.agent_post_runtime.events import Call
+from wireproof_suite.agent_post_runtime.events import Call, Delivery
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp, Receive, Scope, Send
@@ -18,21 +17,11 @@ _DRIP_SECONDS = 0.2
 _JSON = {"content-type": "application/json"}
 
 
-class Delivery(Enum):
-    """How much of an answer reaches the runtime."""
-
-    WHOLE = auto()
-    TRUNCATED = auto()
-    CLOSED = auto()
-    DRIPPED = auto()
-
-
 class Held:
     """A request that has arrived, and that the server has not yet seen."""
 
     def __init__(self, call: Call, server: "ASGIApp", scope: "Scope") -> None:
         self.call = call
-        self.delivery = Delivery.WHOLE
         self._server = server
         self._scope = scope
 
@@ -56,7 +45,7 @@ class Held:
         self.call.reply = Message(rawjson.encode(document), headers=_JSON, status=status)
 
     def fault(self, description: str, delivery: Delivery = Delivery.WHOLE) -> None:
-        self.call.fault, self.delivery = description, delivery
+        self.call.fault, self.call.delivery = description, delivery
 
 
 class FaultLayer:
@@ -70,9 +59,9 @@ class FaultLayer:
         call = Call(scope["method"], scope["path"], scope["query_string"].decode("latin-1"), Message(body))
         held = Held(call, self._server, scope)
         await self._handle(held)
-        if call.reply and held.delivery is not Delivery.CLOSED:
-            await _deliver(call.reply, held.delivery, receive, send)
-        if held.delivery is not Delivery.WHOLE:
+        if call.reply and call.delivery is not Delivery.CLOSED:
+            await _deliver(call.reply, call.delivery, receive, send)
+        if call.delivery is not Delivery.WHOLE:
             # ASGI cannot hang up, but uvicorn's `send` is a method of the object that holds the socket.
             send.__self__.transport.close()  # type: ignore[attr-defined]
             await receive()

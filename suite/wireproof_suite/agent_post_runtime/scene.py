@@ -13,8 +13,8 @@ from wireproof import NotTested, limits, show
 from wireproof.hosting import HttpServer
 from wireproof.shapes import describe
 from wireproof_spec.agent_post_runtime.schemas import STATUS, TRANSCRIPT
-from wireproof_suite.agent_post_runtime.events import Answer, Ask, Call, Ending, Event, Letter, Note, Printout
-from wireproof_suite.agent_post_runtime.faults import Delivery, FaultLayer, Held
+from wireproof_suite.agent_post_runtime.events import Answer, Ask, Call, Delivery, Ending, Event, Letter, Note, Printout
+from wireproof_suite.agent_post_runtime.faults import FaultLayer, Held
 from wireproof_suite.agent_post_runtime.history import History
 from wireproof_suite.agent_post_runtime.launch import Launch, launched, run_to_end
 from wireproof_suite.agent_post_runtime.session import Rig
@@ -96,7 +96,7 @@ class Scene:
     async def answer_call(self, held: Held) -> None:
         call = self.record(held.call)
         await self.trap(held)
-        if not call.reply and held.delivery is not Delivery.CLOSED:
+        if not call.reply and call.delivery is not Delivery.CLOSED:
             await held.commit()
         for message in call.claimed:
             self.rig.run.secrets.add(message["claim_token"])
@@ -164,9 +164,9 @@ class Scene:
     async def kill(self, why: str) -> None:
         await self.launches[-1].kill(why)
 
-    async def consult(self, hook: str, *words: str, argv: Sequence[str] | None = None) -> None:
+    async def consult(self, hook: str, *words: str) -> None:
         """Run one of the manifest's commands, if it has it."""
-        if not (argv := argv or getattr(self.manifest, hook)):
+        if not (argv := getattr(self.manifest, hook)):
             return
         async with self.rig.slots:
             printed, problem = await run_to_end(self.rig.run, [*argv, *words], self.env, self.rig.folder)

@@ -1,12 +1,15 @@
 """Turns that are idle, overlapping, endless, untidy, unwelcome or scheduled."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from math import inf
+from subprocess import CalledProcessError
 
 import anyio
 
 from wireproof.wire.process import describe_exit
-from wireproof_suite.agent_post_runtime.events import Answer, Ask, Call, Printout
-from wireproof_suite.agent_post_runtime.faults import Delivery, Held
+from wireproof_suite.agent_post_runtime.events import Answer, Ask, Call, Delivery
+from wireproof_suite.agent_post_runtime.faults import Held
 from wireproof_suite.agent_post_runtime.launch import Launch
 from wireproof_suite.agent_post_runtime.rules import scenario
 from wireproof_suite.agent_post_runtime.scenarios.tasks import answer_work
@@ -16,7 +19,7 @@ NO_WORKER = "no turn ran $AGENT_POST_WORKER for a waiting message"
 REPEATS = 2  # a gate and then the agent may each be refused once
 
 _LOOP_ROUNDS = 20  # enough to record a request that was already on its way
-_SHORT_DEADLINES = (1, 4, 16)  # a longer one is tried if the turn was over before it met the fault
+_SHORT_DEADLINES = (1, 4, 16, inf)  # a longer one is tried if the turn was over before it met the fault
 
 
 def answer_first_ask(scene: Scene, answer: Answer) -> None:
@@ -166,7 +169,12 @@ async def scheduled(scene: Scene) -> None:
                     scene.note("the peer finds an answer in its own inbox", "answered")
     finally:
         if scheduler.stop:
-            with anyio.CancelScope(shield=True):
-                await scene.consult("stop", argv=scheduler.stop)
-            if problem := history.every(Printout)[-1].problem:
-                scene.rig.run.notes.append(f"The schedule may still be installed. Its stop command failed: {problem}")
+            await stop_schedule(scene, scheduler.stop)
+
+
+async def stop_schedule(scene: Scene, command: Sequence[str]) -> None:
+    """Apart from the run's other programs, which an interrupted run is ending at this moment."""
+    with anyio.move_on_after(scene.settings.start_timeout, shield=True), suppress(OSError, CalledProcessError):
+        await anyio.run_process(list(command), env=scene.env, cwd=scene.rig.folder, start_new_session=True)
+        return
+    scene.rig.run.notes.append("The scheduler's stop command failed, so the schedule may still be installed.")

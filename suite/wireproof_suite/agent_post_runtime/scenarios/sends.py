@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from urllib.parse import parse_qsl
 
 from wireproof.rawjson import JsonObject
-from wireproof_suite.agent_post_runtime.events import Answer, Call
-from wireproof_suite.agent_post_runtime.faults import Delivery, Held
+from wireproof_suite.agent_post_runtime.events import Answer, Call, Delivery
+from wireproof_suite.agent_post_runtime.faults import Held
 from wireproof_suite.agent_post_runtime.rules import scenario
 from wireproof_suite.agent_post_runtime.scenarios.tasks import answer_work
 from wireproof_suite.agent_post_runtime.scene import Scene

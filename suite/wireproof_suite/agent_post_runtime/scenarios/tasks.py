@@ -1,7 +1,7 @@
 """Work that is interrupted, repeated, refused, blocked or failing."""
 
-from wireproof_suite.agent_post_runtime.events import BLOCKED, Answer, Letter
-from wireproof_suite.agent_post_runtime.faults import Delivery, Held
+from wireproof_suite.agent_post_runtime.events import BLOCKED, Answer, Delivery, Letter
+from wireproof_suite.agent_post_runtime.faults import Held
 from wireproof_suite.agent_post_runtime.rules import scenario
 from wireproof_suite.agent_post_runtime.scene import Scene
 

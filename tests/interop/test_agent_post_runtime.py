@@ -1,0 +1,64 @@
+"""A runtime in another language, behind flock and timeout; and the proof, repeated on a busy machine."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+import wireproof
+from tests.support import ROOT
+from wireproof.proof.matrix import prove
+
+pytestmark = pytest.mark.interop
+
+NODE = ROOT / "tests" / "agent_post_runtime" / "node"
+needs_node = pytest.mark.skipif(
+    not all(map(shutil.which, ["node", "flock", "timeout"])), reason="not run: needs node, flock and timeout"
+)
+
+
+@needs_node
+def test_a_short_javascript_runtime_keeps_all_five_profiles():
+    report = wireproof.run("agent-post-runtime", NODE / "manifest.json")
+    assert len((NODE / "agent.mjs").read_text().splitlines()) <= 60
+    assert {one.id: one.status for one in report.results if one.status != "pass"} == {
+        "read-actual-context": "not_tested",
+        "lifecycle-scheduled-peer": "not_tested",
+    }
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("check", "right", "wrong"),
+    [
+        ("read-before-ack", "code !== 0) continue;", "code !== 0);"),
+        ("read-ack-result", 'status === "read" || status === "already_read"', "status"),
+        ("ingest-store-before-ack", 'receipt: "none" });\n  save();', 'receipt: "none" });'),
+        ("work-once-per-message", "if (!find(message.id)) state", "state"),
+        ("outbox-restart", 'send.state = "unknown"; save();', 'send.state = "unknown";'),
+        ("outbox-recorded-state", "one.sender_id === env.AGENT_POST_AGENT_ID && ", ""),
+        ("lifecycle-no-overlap", r"flock -n -E 75 \"$AGENT_POST_STATE_DIR/lock\" ", ""),
+        ("lifecycle-children", 'kill(-pid, "SIGKILL")', 'kill(-pid, "SIGTERM")'),
+    ],
+)
+def test_one_slip_in_it_is_caught(tmp_path, check, right, wrong):
+    sources = {path.name: path.read_text() for path in NODE.iterdir()}
+    assert sum(text.count(right) for text in sources.values()) == 1
+    for name, text in sources.items():
+        (tmp_path / name).write_text(text.replace(right, wrong))
+    report = wireproof.run("agent-post-runtime", tmp_path / "manifest.json", only=check, timeout=2)
+    assert [one.id for one in report.failures] == [check]
+
+
+@pytest.mark.nightly
+def test_the_proof_holds_time_after_time_with_every_core_busy():
+    """PROOF_ROUNDS sets how many times."""
+    with ExitStack() as stack:
+        for _ in range(os.cpu_count() or 1):
+            spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            stack.callback(spinner.kill)
+        for round in range(int(os.environ.get("PROOF_ROUNDS", "20"))):
+            assert prove("agent-post-runtime").problems == [], f"round {round + 1}"
