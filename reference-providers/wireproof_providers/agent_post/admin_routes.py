@@ -117,7 +117,8 @@ class AdminRoutes(AgentRoutes):
         if kind and kind not in KINDS:
             raise Refusal("invalid_kind")
         matching = self.sql(
-            "SELECT c.id, count(m.id) AS message_count, count(file_id) AS file_count, max(created_at) AS last_message_at"
+            "SELECT c.id, count(m.id) AS message_count, count(file_id) AS file_count, max(created_at) AS "
+            "last_message_at"
             " FROM channels c LEFT JOIN messages m ON channel_id = c.id"
             " WHERE ? IN ('', kind) AND ? IN ('', owner_id) GROUP BY c.id ORDER BY c.id",
             *(kind, owner),

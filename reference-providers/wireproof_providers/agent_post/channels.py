@@ -111,6 +111,7 @@ class Channels(Accounts):
 
     def drop_deliveries(self, agent_id: str, channel_id: str) -> None:
         self.sql(
-            "DELETE FROM deliveries WHERE agent_id = ? AND message_id IN (SELECT id FROM messages WHERE channel_id = ?)",
+            "DELETE FROM deliveries WHERE agent_id = ? AND message_id IN (SELECT id FROM messages WHERE "
+            "channel_id = ?)",
             *(agent_id, channel_id),
         )

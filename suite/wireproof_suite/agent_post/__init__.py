@@ -1,0 +1,50 @@
+"""Checks for an Agent Post server."""
+
+from wireproof import Allow, Suite
+from wireproof_suite.agent_post import (
+    acks,
+    authentication,
+    content,
+    context,
+    deduplication,
+    expiry,
+    fan_out,
+    groups,
+    paging,
+    reading,
+    reply,
+    restart,
+    retention,
+    strictness,
+    wire,
+)
+from wireproof_suite.agent_post.options import ADMIN_PASSWORD, Options
+from wireproof_suite.agent_post.session import open_session
+
+SUITE = Suite(
+    "agent-post",
+    title="Agent Post server",
+    session=open_session,
+    topics=[
+        authentication,
+        reading,
+        acks,
+        fan_out,
+        deduplication,
+        expiry,
+        retention,
+        groups,
+        content,
+        paging,
+        context,
+        reply,
+        restart,
+        strictness,
+        wire,
+    ],
+    transports=("http",),
+    options=Options,
+    variables=(ADMIN_PASSWORD, "AGENT_POST_DATA_DIR"),
+    allow=Allow.WRITE,
+    commands={"doctor": "wireproof_suite.agent_post.doctor:main"},
+)
