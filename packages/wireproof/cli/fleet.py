@@ -68,6 +68,8 @@ def _check_all(jobs: list[Job], folder: Folder, parsed: Namespace) -> Summary:
         print(f"wireproof: resuming after {len(summary)} of {len(jobs)}; --restart begins again", file=sys.stderr)
 
     with _pool(waiting, parsed) as pool, progress_line() as progress:
+        if progress:
+            progress(len(summary), len(jobs), "")
         for job, report in dispatch(waiting, pool, parsed.per_host):
             report = baselines[job.name].settle(report) if job.name in baselines else report
             folder.save(job, report)

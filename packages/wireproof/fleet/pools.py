@@ -46,7 +46,7 @@ def cluster_pool(slots: int | None, address: str) -> Iterator[Pool]:
         from distributed import Client
     except ImportError:
         raise UsageError("--scheduler needs Dask: pip install 'distributed>=2025.1'") from None
-    logging.getLogger("distributed").setLevel(logging.ERROR)
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what we report in a line
     connect: Any = Client
     try:
         client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)

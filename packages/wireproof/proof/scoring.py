@@ -131,6 +131,8 @@ class Scorer:
             return Mark.ACCEPTED if status == 0 else Mark.WRONGLY_FAILED if is_told else Mark.UNSCORED, why
         if not mode.fails or mode.owner not in (Owner.PROVIDER, Owner.CONSUMER):
             return Mark.UNSCORED, f"{why}; Wireproof itself does not exit 1 for it"
+        if mode.owner is Owner.CONSUMER and not is_told:  # the fault is in those arguments, not at the target
+            return Mark.UNSCORED, why
         return Mark.CAUGHT if status is not None and status > 0 else Mark.MISSED, why
 
     def _command(self, mode: Mode, settings: Settings) -> Iterator[str]:

@@ -136,7 +136,10 @@ def _selected(request: pytest.FixtureRequest) -> list[str]:
 
 def _conclude(report: Report, id: str, selected: list[str]) -> None:
     """The items of a run all pass, skip or xfail exactly when `report.passed`."""
-    result, is_last = report[id], id == selected[-1]
+    judged = {result.id: result for result in report.results}
+    if id not in judged:
+        pytest.skip("not tested: the recording was made without this check")
+    result, is_last = judged[id], id == [one for one in selected if one in judged][-1]
     broken = [*report.having(Status.ERROR), *report.unexpected]
     if result.status is Status.NOT_TESTED and (why := report.reason or report.cut_short):
         pytest.fail(f"untested: {why}", pytrace=False)
