@@ -39,6 +39,7 @@ class Suite:
     prepare: completes the settings before the run, for a target that comes from a variable or a file.
     exports: each key becomes a `run` option that takes a file.
     commands: "module:name" of what serves a delegated command such as `validate` or `doctor`.
+    finders: functions that build a finding and add their caller's line to its `sites`; each call needs a mode.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Suite:
     prepare: "Callable[[Settings], Settings] | None" = None
     exports: Mapping[str, Export] = field(default_factory=dict)
     commands: Mapping[str, str] = field(default_factory=dict)
+    finders: tuple[str, ...] = ()
 
     @cached_property
     def checks(self) -> dict[str, Check]:

@@ -13,7 +13,7 @@ _FINDINGS = (Violation.__name__, Concern.__name__)
 
 def failure_sites(suite: Suite) -> set[Site]:
     """The lines that build a finding, in the whole of each package that holds the suite's checks."""
-    return {site for path in _sources(suite) for site in _sites_in(path)}
+    return {site for path in _sources(suite) for site in _sites_in(path, (*_FINDINGS, *suite.finders))}
 
 
 def _sources(suite: Suite) -> set[Path]:
@@ -26,7 +26,7 @@ def _sources(suite: Suite) -> set[Path]:
     return sources
 
 
-def _sites_in(path: Path) -> Iterator[Site]:
+def _sites_in(path: Path, builders: tuple[str, ...]) -> Iterator[Site]:
     for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", "")) in _FINDINGS:
+        if isinstance(node, ast.Call) and getattr(node.func, "id", getattr(node.func, "attr", "")) in builders:
             yield str(path), node.lineno

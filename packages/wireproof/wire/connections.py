@@ -104,7 +104,8 @@ class Connections:
         """Send a request and return at its response's headers. `address` pins where the URL's host is."""
         with _translated():
             timeouts = httpx.Timeout(None, connect=connect_timeout).as_dict()
-            request = httpx.Request(method, url, headers=headers, content=body, extensions={"timeout": timeouts})
+            encoded = [(name.encode("ascii"), value.encode()) for name, value in headers.items()]
+            request = httpx.Request(method, url, headers=encoded, content=body, extensions={"timeout": timeouts})
             if address:
                 request.extensions["sni_hostname"] = request.url.host
                 request.url = request.url.copy_with(host=address)
