@@ -11,7 +11,7 @@ from wireproof.rawjson import Json, JsonObject, dig, object_at, strings_at, text
 from wireproof.wire.exchange import MALFORMED, MAY_GO_UNANSWERED, NoAnswer, WireFailure
 from wireproof_spec.mcp import names
 from wireproof_spec.mcp.names import LEGACY, MODERN
-from wireproof_suite.mcp.links import OPENING, HttpLink, Link, Options, StdioLink
+from wireproof_suite.mcp.links import ANY_ID, HttpLink, Link, Options, StdioLink
 from wireproof_suite.mcp.replies import CredentialsNeeded, Listing, Reply
 
 __all__ = ["Connection", "CredentialsNeeded", "Listing", "NotOpened", "Options", "Reply", "connect"]
@@ -38,6 +38,7 @@ class Connection:
         self.defaults = defaults
         self.opening: Reply | None = None
         self.greeting: Reply | None = None  # to `notifications/initialized`
+        self.farewell: Reply | None = None  # to DELETE
         self.input_schemas: dict[str, Json] = {}
         link.answers_requests = not self.is_modern
 
@@ -58,6 +59,14 @@ class Connection:
     def session_id(self) -> str | None:
         return self.link.headers.get("Mcp-Session-Id") if isinstance(self.link, HttpLink) else None
 
+    async def open(self) -> "Connection":
+        reply = await (self.discover(tags=[ANY_ID]) if self.is_modern else self.initialize())
+        if not reply.has_result:
+            raise CredentialsNeeded(reply.exchange) if reply.needs_credentials else NotOpened(reply)
+        if not self.is_modern:
+            await self.initialized()
+        return self
+
     async def discover(self, **options: Unpack[Options]) -> Reply:
         self.opening = await self.request("server/discover", **options)
         return self.opening
@@ -65,7 +74,7 @@ class Connection:
     async def initialize(self, version: str | None = None, **options: Unpack[Options]) -> Reply:
         """The first half of the handshake. The connection takes on the revision that comes back, if it is known."""
         hello = {"protocolVersion": version or self.revision, "capabilities": {}, "clientInfo": CLIENT}
-        options["tags"] = [OPENING, *options.get("tags", ())]
+        options["tags"] = [ANY_ID, *options.get("tags", ())]
         self.opening = reply = await self.request("initialize", hello, **options)
         answered = text_at(reply.result, "protocolVersion")
         if answered in LEGACY:
@@ -130,9 +139,9 @@ class Connection:
         """End the HTTP session, if there is one; or the program."""
         if isinstance(self.link, StdioLink):
             await self.link.pipe.close()
-        elif self.session_id:
+        elif self.session_id and not self.farewell:
             with suppress(WireFailure):
-                await self.link.call("DELETE", self.options_for({}, {"tags": [MAY_GO_UNANSWERED]}))
+                self.farewell = await self.link.call("DELETE", self.options_for({}, {"tags": [MAY_GO_UNANSWERED]}))
 
     def options_for(self, message: JsonObject, options: Options) -> Options:
         mirrored = dict(self._mirrored(message)) if self.is_modern and isinstance(self.link, HttpLink) else {}
@@ -189,13 +198,8 @@ async def connect(
     connection = Connection(run, await new_link(run, url), revision or MODERN, **defaults)
     if revision is None:
         with suppress(NoAnswer):
-            if is_discovered(await connection.discover(tags=[OPENING, *FEELER])):
+            if is_discovered(await connection.discover(tags=[ANY_ID, *FEELER])):
                 return connection
         await connection.close()
         return await connect(run, url, revision=LEGACY[0], **defaults)
-    reply = await (connection.discover(tags=[OPENING]) if connection.is_modern else connection.initialize())
-    if not reply.has_result:
-        raise CredentialsNeeded(reply.exchange) if reply.needs_credentials else NotOpened(reply)
-    if not connection.is_modern:
-        await connection.initialized()
-    return connection
+    return await connection.open()

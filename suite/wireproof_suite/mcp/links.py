@@ -1,24 +1,24 @@
 """Carrying JSON-RPC messages over stdio and Streamable HTTP. Nothing is repaired, but what can be read is read."""
 
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, TypedDict
 
 import anyio
 
-from wireproof import Run, limits, rawjson
+from wireproof import Run, gather, limits, rawjson
 from wireproof.rawjson import Json, JsonObject
-from wireproof.wire.exchange import Exchange, Message, NetworkFault, OverLimit, WireFailure
+from wireproof.wire.exchange import Message, NetworkFault, OverLimit, WireFailure
 from wireproof.wire.stdio import Pipe
 from wireproof_spec.mcp.names import METHOD_NOT_FOUND
-from wireproof_suite.mcp.replies import Reply, is_response, is_same_id, unbatched
+from wireproof_suite.mcp.replies import Reply, is_same_id, unbatched
 from wireproof_suite.mcp.sse import EventReader
 
 if TYPE_CHECKING:
     from wireproof.wire.http import RequestOptions, Stream
 
 SSE = "text/event-stream"
-OPENING = "opening"  # the first request of a connection
+ANY_ID = "any-id"  # nothing else is in flight, so a response with a strange id can only be meant for this request
 
 _CLOSING_SECONDS = 2.0  # for a stream to end after its response
 _MOST_RESUMPTIONS = 20
@@ -60,6 +60,7 @@ class StdioLink:
     def __init__(self) -> None:
         self.replies: list[Reply] = []
         self.answers_requests = True
+        self._loses_ids = False
         self._salvaged: dict[int, Json] = {}
 
     @classmethod
@@ -83,22 +84,27 @@ class StdioLink:
             return self._keep(Reply(await self.pipe.tell(data, tags=tags), message))
 
         def response_in(line: Message) -> JsonObject:
-            for one in self.messages_in(line):
-                is_whole = is_response(one) or "method" not in one
-                # Alone on a new connection, any response can only be meant for this request.
-                if is_whole and (OPENING in tags or is_same_id(message["id"], one.get("id"))):
-                    return one
-            return {}
+            responses = (one for one in self.messages_in(line) if "method" not in one)
+            return next((one for one in responses if self._is_for(message, one, ANY_ID in tags)), {})
 
         def is_wanted(line: Message) -> bool:
-            return bool(response_in(line)) or (OPENING in tags and line.body[:15].lower() == b"content-length:")
+            return bool(response_in(line)) or (not self.replies and line.body[:15].lower() == b"content-length:")
 
         try:
             exchange = await self.pipe.ask(data, is_wanted, tags=tags, timeout=options.get("timeout"))
         except WireFailure as failure:
             self._keep(Reply(failure.exchange, message))
             raise
-        return self._keep(Reply(exchange, message, response_in(exchange.answer)))
+        response = response_in(exchange.answer)
+        if not self.replies and "result" in response and not is_same_id(message["id"], response.get("id")):
+            self._loses_ids = True
+        return self._keep(Reply(exchange, message, response))
+
+    def _is_for(self, request: JsonObject, response: JsonObject, is_alone: bool) -> bool:
+        if is_same_id(request["id"], response.get("id")):
+            return True
+        earlier = (reply.sent["id"] for reply in self.replies if "id" in reply.sent)
+        return (is_alone or self._loses_ids) and not any(is_same_id(id, response.get("id")) for id in earlier)
 
     def _keep(self, reply: Reply) -> Reply:
         self.replies.append(reply)
@@ -179,6 +185,22 @@ class HttpLink:
             self._lingers = reply.lingered = not (stream.exchange.is_complete or stream.exchange.failure)
             stream.exchange.provider_at_fault = False  # it has answered
 
+    async def overhear(self, reply: Reply, stream: "Stream", reader: EventReader, during: Awaitable[object]) -> None:
+        """Read a stream that has no end, for as long as something else takes."""
+        listening = anyio.CancelScope()
+
+        async def listen() -> None:
+            with listening, suppress(WireFailure):
+                await self.read_events(reply, stream, reader, lambda: False, {})
+
+        async def act() -> None:
+            try:
+                await during
+            finally:
+                listening.cancel()
+
+        await gather(listen(), act())
+
     async def read_events(
         self, reply: Reply, stream: "Stream", reader: EventReader, is_enough: Callable[[], bool], options: Options
     ) -> None:
@@ -240,8 +262,3 @@ class HttpLink:
 
 
 Link = StdioLink | HttpLink
-
-
-def exchange_of(link: Link, line: Message) -> Exchange:
-    """Something to cite for a line that answered no request."""
-    return Exchange(None, line, connection=link.pipe.name if isinstance(link, StdioLink) else "")

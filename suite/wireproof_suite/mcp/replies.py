@@ -1,11 +1,14 @@
 """What came back for one message."""
 
+import re
 from dataclasses import dataclass, field
 
 from wireproof import NotTested, show
 from wireproof.rawjson import Json, JsonObject, dig, is_integer, list_at, object_at, objects_at, text_at
 from wireproof.wire.exchange import Exchange, Message
 from wireproof_suite.mcp.sse import Event
+
+_NOT_ASCII = re.compile(r"[^ -~]|\?")
 
 
 class CredentialsNeeded(NotTested):
@@ -33,10 +36,10 @@ def unbatched(payload: Json) -> list[JsonObject]:
 
 
 def is_same_id(sent: Json, returned: Json) -> bool:
-    """Whether a response is meant for a request, even if its id has changed type or been rounded on the way."""
+    """Whether a response is meant for a request, even if its id has been retyped, rounded or misdecoded."""
     if is_integer(sent) and isinstance(returned, float):
         return abs(returned - sent) <= sent * 1e-12
-    return str(sent) == str(returned)
+    return _NOT_ASCII.sub("", str(sent)) == _NOT_ASCII.sub("", str(returned))
 
 
 @dataclass
@@ -80,6 +83,10 @@ class Reply:
         code = self.error.get("code")
         return code if is_integer(code) else None
 
+    def lacks_code(self, *codes: int) -> bool:
+        """Whether it is anything but one of these errors. An error with no readable code gets the benefit."""
+        return self.code not in codes and not (self.has_error and self.code is None)
+
     @property
     def is_tool_error(self) -> bool:
         return self.result.get("isError") is True
@@ -93,6 +100,14 @@ class Reply:
     @property
     def needs_credentials(self) -> bool:
         return self.status in (401, 403)
+
+    def required(self) -> "Reply":
+        """Itself, if it has a JSON-RPC response."""
+        if self.needs_credentials:
+            raise CredentialsNeeded(self.exchange)
+        if not (self.has_result or self.has_error):
+            raise NotTested(f"{self.method} got {self.describe()}, which is no answer", exchange=self.exchange)
+        return self
 
     def describe(self) -> str:
         """What kind of reply it is, quoting nothing of a result."""
@@ -117,9 +132,13 @@ class Listing:
     stopped: str | None = None
 
     @property
+    def useful_pages(self) -> list[Reply]:
+        """Without a last one that is an error or a repeat."""
+        return self.pages[:-1] if self.stopped in ("loop", "error") else self.pages
+
+    @property
     def items(self) -> list[JsonObject]:
-        pages = self.pages[:-1] if self.stopped == "loop" else self.pages
-        return [item for page in pages for item in objects_at(page.result, self.member)]
+        return [item for page in self.useful_pages for item in objects_at(page.result, self.member)]
 
     def items_of(self, page: Reply) -> list[Json]:
         return list_at(page.result, self.member)
