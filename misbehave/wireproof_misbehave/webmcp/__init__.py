@@ -12,11 +12,13 @@ from wireproof_providers.webmcp import Shop
 
 @asynccontextmanager
 async def _in_one_browser(mode: Mode, transport: str, settings: Settings) -> AsyncIterator[Settings]:
-    """Trials share a browser, unless they launch it differently, and wait for late tools only if they say so."""
+    """Saves what a mode does not need: a browser of its own, the wait for late tools, and a second visit."""
     from wireproof.proof.stage import serving
 
     thrift = {"wait": 0, "keep_browser": "browser_arg" not in settings.options}
-    async with serving("webmcp", mode, transport, replace(settings, options={**thrift, **settings.options})) as staged:
+    skip = [] if mode.is_honest or "stable-surface" in mode.trips else ["stable-surface"]
+    settings = replace(settings, options={**thrift, **settings.options}, skip=[*settings.skip, *skip])
+    async with serving("webmcp", mode, transport, settings) as staged:
         yield staged
 
 

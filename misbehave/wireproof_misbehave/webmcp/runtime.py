@@ -30,7 +30,7 @@ class NoTools(WithoutForm):
 @misbehaviour(
     "frozen-page",
     trips={"page-responds": "the page did not respond within 2 s"},
-    needs=("--timeout", "2", "--skip", "stable-surface"),
+    needs=("--timeout", "2"),
 )
 class FrozenPage(Patched):
     """Never leaves a loop in its first script."""

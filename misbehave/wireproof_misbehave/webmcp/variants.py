@@ -133,4 +133,4 @@ class Navigates(Patched):
 class UnreachableBackend(Patched):
     """Has a tool whose request does not get through, which proves nothing about the tool."""
 
-    script = before("view_cart", 'await fetch("http://backend.invalid/cart")')
+    script = before("view_cart", "await fetch(`http://localhost:${location.port}/cart`)")

@@ -244,7 +244,7 @@ async def schema_subset(session: Session) -> Outcome:
     Layer.CONSUMER_ADAPTER,
     spec.CONVENTIONS,
     level=Level.ADVICE,
-    fix="The page is within its rights. To spare every consumer a mapping, keep to plain names and an object at the root.",
+    fix="The page is within its rights. Plain names and an object at the root spare every consumer a mapping.",
 )
 async def vendor_portability(session: Session) -> Outcome:
     """A tool can be handed to a model vendor as it is. If not, mapping it is the consumer's job.

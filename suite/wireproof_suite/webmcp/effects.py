@@ -50,6 +50,8 @@ async def read_only_honest(session: Session) -> Outcome:
     records, cases = await reads(session), Cases()
     if not records:
         raise NotApplicable("no tool is hinted read-only")
+    if session.lane.browser_version is None and not await observers_of(session):
+        raise NotTested("Python tools have no storage to watch: add a read-only tool that shows the state unasked")
     try:
         observed = {record.tool.label: record for record in await observed_reads(session)}
     except NotTested:

@@ -83,7 +83,7 @@ class Turn:
         visitor, tool = self.visitor, self.record.tool
         if visitor.is_stuck:
             return
-        await visitor.reach(tool, afresh=tool.kind is Kind.FORM)  # a form keeps what the last call filled in
+        await visitor.reach(tool)
         before = await self.state() if watch else {}
         timer = asyncio.get_running_loop().call_later(_PATIENCE, self._move_on)
         call = await visitor.page.call(tool, arguments)
@@ -133,7 +133,7 @@ async def in_turns(
             async with session.visitor() as visitor:
                 await work(Turn(session, visitor, record, starts[index + 1].set))
         except NotTested as obstacle:
-            record.obstacle = NotTested(obstacle.evidence, owner=obstacle.owner)
+            record.obstacle = obstacle
         finally:
             starts[index + 1].set()
         return record

@@ -62,11 +62,11 @@ def read_tasks(given: str | Path | JsonObject) -> TaskFile:
     return TaskFile(tasks, dig(document, "provider", "name"), None if tools is None else read_declared(tools))
 
 
-def read_declared(given: str | Path | JsonObject | list[Json]) -> Sequence[Declared]:
+def read_declared(given: str | Path | JsonObject | list[Json]) -> tuple[Declared, ...]:
     """A list of tools, alone or under `tools` or `provider.tools`."""
     document = _document(given)
     tools = dig(document, "provider", "tools") or dig(document, "tools") or document
-    return [_declared(tool) for tool in _checked(tools, _TOOLS)]
+    return tuple(map(_declared, _checked(tools, _TOOLS)))
 
 
 def read_call(text: str) -> tuple[str, JsonObject]:

@@ -1,7 +1,6 @@
 """What only the page's author knows, and how to reach a browser and the models."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -28,11 +27,11 @@ class Options:
     )
     call_timeout: float | None = option(None, "for one call (default: --timeout)", metavar="SECONDS", parse=_seconds)
     state_probe: str | None = option(None, "an expression whose value no read may change", metavar="JAVASCRIPT")
-    declared: Sequence[Declared] | None = option(
+    declared: tuple[Declared, ...] | None = option(
         None, "a JSON list of the tools that must be found", metavar="FILE", parse=read_declared
     )
     profile: str = option("draft", "upstream adds provider-conformance's conventions", choices=("draft", "upstream"))
-    tasks: TaskFile | None = option(None, "tasks for the consumers, as JSON", metavar="FILE", parse=read_tasks)
+    tasks: TaskFile | None = option(None, "tasks for the consumers, as JSON", metavar="FILE", parse=read_tasks)  # noqa: RUF009
     consumer: tuple[Any, ...] = option(
         (),
         "scripted (the default), openai, anthropic or gemini, as NAME[:MODEL][@BASE_URL]; "

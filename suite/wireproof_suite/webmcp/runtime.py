@@ -11,7 +11,7 @@ from wireproof_suite.webmcp.browser.chromium import HOW_TO_GET_ONE
 from wireproof_suite.webmcp.inputs import Declared
 from wireproof_suite.webmcp.lane import Kind, PageTool, Registration, Surface, Unresponsive
 from wireproof_suite.webmcp.layers import BROWSER, PAGE, layer_check
-from wireproof_suite.webmcp.session import Session
+from wireproof_suite.webmcp.session import Session, revisiting
 
 _RUNTIME = Layer.PROVIDER_RUNTIME
 
@@ -27,7 +27,10 @@ def is_duplicate(registration: Registration) -> bool:
 @probe
 async def stranded_tools(session: Session) -> Mapping[str, str]:
     """Sought only when the page has no tools: one that also serves older browsers is not at fault."""
-    return {} if await session.tools() else await session.lane.stranded_tools()
+    if await session.tools():
+        return {}
+    with revisiting():
+        return await session.lane.stranded_tools()
 
 
 @layer_check("browser-capable", Layer.BROWSER_RUNTIME, spec.MODEL_CONTEXT, needs=(), fix=f"Please {HOW_TO_GET_ONE}.")
@@ -174,13 +177,11 @@ async def stable_surface(session: Session) -> str:
 
     Loads the page twice, in separate profiles. Tools may come and go with what a visitor does.
     """
-    try:
+    with revisiting():
         first, second = await gather(session.surface(1), session.surface(2))
-    except Unresponsive as error:
-        raise NotTested(str(error)) from None
-    if lost := [*first.lost_requests, *second.lost_requests] if _offered(first) != _offered(second) else None:
-        raise NotTested(f"a request did not get through, to {lost[0]}", owner=Owner.NETWORK)
     if differing := sorted({label for label, _ in _offered(first) ^ _offered(second)}):
+        for lost in sorted({*first.lost_requests} ^ {*second.lost_requests}):
+            raise NotTested(f"a request did not get through, to {lost}", owner=Owner.NETWORK)
         raise Violation(
             f"two loads differ in the presence or schema of {show(differing)}",
             expected="the same tools and schemas",

@@ -1,19 +1,28 @@
 """What every check is given: the lane, the provider's surface, and pages on which to call its tools."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
 import anyio
 
-from wireproof import Allow, InProcess, NotApplicable, NotTested, Run, probe
+from wireproof import Allow, InProcess, NotApplicable, NotTested, Run, Untestable, probe
 from wireproof_spec.webmcp.conventions import definition_hash, surface_hash
 from wireproof_spec.webmcp.tasks import Adapter
 from wireproof_suite.webmcp.consumers.choosing import adapters_for
 from wireproof_suite.webmcp.inputs import Declared
-from wireproof_suite.webmcp.lane import Lane, Page, PageTool, Surface, Unresponsive
+from wireproof_suite.webmcp.lane import Kind, Lane, Page, PageTool, Surface, Unresponsive
 from wireproof_suite.webmcp.options import Options
 
 _MOST_PAGES = 8
+
+
+@contextmanager
+def revisiting() -> Iterator[None]:
+    """After the first visit, a page that freezes or cannot be loaded ends one probe, not the run."""
+    try:
+        yield
+    except (Unresponsive, Untestable) as error:
+        raise NotTested(str(error)) from None
 
 
 class Visitor:
@@ -23,11 +32,15 @@ class Visitor:
         self.page = page
         self.is_stuck = False
         self.load = object()  # tells apart the loads of the page
+        self._filled: set[str] = set()
 
-    async def reach(self, tool: PageTool, *, afresh: bool = False) -> None:
-        if afresh or not await self.page.offers(tool):
+    async def reach(self, tool: PageTool) -> None:
+        """Load the page again if the tool has gone, or is a form that still holds an earlier call's values."""
+        if tool.label in self._filled or not await self.page.offers(tool):
             await self.page.load(until=tool)
-            self.load = object()
+            self.load, self._filled = object(), set()
+        if tool.kind is Kind.FORM:
+            self._filled.add(tool.label)
         if not await self.page.offers(tool):
             raise NotTested(f"{tool.label} was not there on a fresh page: raise --wait if it registers late")
 
@@ -105,10 +118,11 @@ class Session:
         async with self._room:
             visitor = self._idle.pop() if self._idle and not private else Visitor(await self.lane.open())
             try:
-                yield visitor
-            except Unresponsive as error:
+                with revisiting():
+                    yield visitor
+            except NotTested:
                 visitor.is_stuck = True
-                raise NotTested(str(error)) from None
+                raise
             finally:
                 if private or visitor.is_stuck:
                     await visitor.page.close()

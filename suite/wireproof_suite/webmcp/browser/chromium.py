@@ -87,6 +87,7 @@ class Chromium:
         self._launched: Future[Browser] = Future()
         self._launched.set_running_or_notify_cancel()
         self._closing = asyncio.Event()
+        self.is_proved = False  # it has passed its self-test
         self._thread = threading.Thread(target=self._serve, args=[options], name="wireproof-browser", daemon=True)
         self._thread.start()
 

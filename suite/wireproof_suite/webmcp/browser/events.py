@@ -28,6 +28,7 @@ class Events:
         self.dialogs = 0
         self.is_parsed = False
         self.is_loaded = False
+        self.is_leaving = False
         self.is_gone = False
         self._changed = asyncio.Event()
 
@@ -48,6 +49,9 @@ class Events:
                 event["invocationId"], event | {"navigations": self.navigations}
             ),
             "Page.frameNavigated": self._navigated,
+            "Page.frameRequestedNavigation": self._departing,
+            "Page.navigatedWithinDocument": self._staying,
+            "Page.frameStoppedLoading": self._staying,
             "Page.frameDetached": lambda event: self._forget(event["frameId"]),
             "Page.domContentEventFired": lambda event: setattr(self, "is_parsed", True),
             "Page.loadEventFired": lambda event: setattr(self, "is_loaded", True),
@@ -90,9 +94,15 @@ class Events:
             return
         self.main_frame = frame["id"]
         self.navigations += 1
-        self.is_parsed = self.is_loaded = False
+        self.is_parsed = self.is_loaded = self.is_leaving = False
         for record in (self.tools, self.form_issues, self.early_errors, self.in_flight):
             record.clear()  # navigation sends no `toolsRemoved`
+
+    def _departing(self, event: JsonObject) -> None:
+        self.is_leaving |= event["frameId"] == self.main_frame and event["disposition"] == "currentTab"
+
+    def _staying(self, event: JsonObject) -> None:
+        self.is_leaving &= event["frameId"] != self.main_frame
 
     def _forget(self, frame: str) -> None:
         self.tools = {key: tool for key, tool in self.tools.items() if key[0] != frame}
@@ -108,7 +118,7 @@ class Events:
 
     def _requested(self, event: JsonObject) -> None:
         request = event["request"]
-        if event.get("type") in _AWAITED_KINDS and len(self.requests) < _KEPT:
+        if event.get("type") in _AWAITED_KINDS and request["url"].startswith("http") and len(self.requests) < _KEPT:
             self.in_flight[event["requestId"]] = request["url"]
             self.requests.append(f"{request['method']} {request['url'].partition('?')[0]}")
 

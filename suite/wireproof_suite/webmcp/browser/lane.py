@@ -61,12 +61,14 @@ class BrowserLane:
         return spare or await self._chromium.run(self._new_tab())
 
     async def self_test(self) -> str | None:
+        if self._chromium.is_proved:
+            return None
         tab = await self.open()
         try:
             problem = await tab.self_test()
         except Untestable as error:
             return error.evidence
-        self._spare = tab
+        self._spare, self._chromium.is_proved = tab, problem is None
         return problem
 
     async def stranded_tools(self) -> Mapping[str, str]:

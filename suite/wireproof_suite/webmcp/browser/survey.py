@@ -1,7 +1,9 @@
 """Reading a loaded page's tools, and the clues to why it may have none."""
 
+from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from wireproof.rawjson import JsonObject, dig, list_at, object_at, objects_at, text_at
@@ -91,23 +93,31 @@ async def _fatal_error(devtools: DevTools) -> str | None:
     for error in devtools.events.early_errors[:10]:
         said = first_line(error.get("exception"))
         frames = objects_at(error, "stackTrace", "callFrames")
-        outermost = frames[-1] if frames else error
-        if outermost.get("functionName") or "scriptId" not in outermost:
-            continue
-        try:
-            await devtools.send("Debugger.enable")
-            source = (await devtools.send("Debugger.getScriptSource", scriptId=outermost["scriptId"]))["scriptSource"]
-        except Rejected:
-            continue
-        if "registerTool" in _unrun(source, outermost, devtools.events.scripts.get(outermost["scriptId"], {}), said):
-            return f"{said} at {urlsplit(outermost.get('url', '')).path}:{outermost['lineNumber'] + 1}"
+        place = frames[-1] if frames else error
+        with suppress(Rejected):
+            if frames:
+                unrun = "" if place["functionName"] else await _rest_of_script(devtools, place)
+            else:
+                unrun = await _unparsed_script(devtools, place) if said.startswith("SyntaxError") else ""
+            if "registerTool" in unrun:
+                return f"{said} at {urlsplit(place.get('url', '')).path}:{place['lineNumber'] + 1}"
     return None
 
 
-def _unrun(source: str, place: JsonObject, script: JsonObject, said: str) -> str:
-    """What a script had left to do when it stopped. A place counts from the start of its file, not of its element."""
-    if said.startswith("SyntaxError") and "functionName" not in place:
-        return source
+async def _rest_of_script(devtools: DevTools, place: JsonObject) -> str:
+    """A place counts from the start of its file, and a script's source from the start of its element."""
+    await devtools.send("Debugger.enable")
+    await devtools.send("Debugger.setSkipAllPauses", skip=True)
+    source: str = (await devtools.send("Debugger.getScriptSource", scriptId=place["scriptId"]))["scriptSource"]
+    script = devtools.events.scripts.get(place["scriptId"], {})
     line = place["lineNumber"] - script.get("startLine", 0)
     column = place["columnNumber"] - (0 if line else script.get("startColumn", 0))
     return "\n".join(source.split("\n")[line:])[column:]
+
+
+async def _unparsed_script(devtools: DevTools, place: JsonObject) -> str:
+    """The debugger does not keep a script that failed to parse, so it is cut out of its file."""
+    reply = await devtools.send("Page.getResourceContent", frameId=devtools.events.main_frame, url=place.get("url", ""))
+    text: str = b64decode(reply["content"]).decode(errors="replace") if reply["base64Encoded"] else reply["content"]
+    at = sum(len(line) + 1 for line in text.split("\n")[: place["lineNumber"]]) + place["columnNumber"]
+    return text[:at].rpartition("<script")[2] + text[at:].partition("</script")[0]

@@ -100,8 +100,11 @@ class Tab:
             return object_at(await self._devtools.evaluate('window[Symbol.for("wireproof")].handed'))
         return {}
 
+    @on_browser_loop
     async def is_at_home(self) -> bool:
-        return self._events.navigations == self._loaded_as and not self._events.is_gone
+        events = self._events
+        await events.until(lambda: not events.is_leaving, _AFTERMATH)  # a tool may return before its navigation ends
+        return events.navigations == self._loaded_as and not (events.is_gone or events.is_leaving)
 
     async def offers(self, tool: PageTool) -> bool:
         if not await self.is_at_home():

@@ -1,15 +1,15 @@
 """The adapters that ship. Each makes one model turn and returns a decision; none can reach the page."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 from urllib.parse import quote
 
 import anyio
 
-from wireproof import __version__, limits, show
+from wireproof import __version__, limits, rawjson, show
 from wireproof.rawjson import Json, JsonObject, dig, object_at, objects_at, text_at
 from wireproof_spec.schema import Schema
 from wireproof_spec.webmcp.tasks import Decision, Fault, Plan, Prompt, Task
@@ -144,10 +144,8 @@ class OpenAI(Vendor):
             return None
         call = dig(message, "tool_calls", 0, "function")
         arguments = dig(call, "arguments")
-        try:
-            arguments = json.loads(arguments or "{}", parse_constant=int) if isinstance(arguments, str) else arguments
-        except (ValueError, RecursionError):
-            pass  # the model wrote that text, and will answer for it
+        with suppress(ValueError):  # text that is not JSON is the model's to answer for
+            arguments = rawjson.parse(arguments or "{}") if isinstance(arguments, str) else arguments
         return _call_or_text(call, arguments, [text_at(message, "content"), text_at(message, "refusal")])
 
 

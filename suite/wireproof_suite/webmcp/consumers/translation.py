@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from wireproof.rawjson import list_at, object_at, strings_at
+from wireproof.rawjson import list_at, object_at, strings_at, text_at
 from wireproof_spec.schema import Schema, pointer_to
 from wireproof_spec.tool_schemas.structure import References
 from wireproof_spec.webmcp.tools import Tool
@@ -56,7 +56,7 @@ def for_gemini(schema: Any) -> Schema:
             rest = {keyword: value for keyword, value in part.items() if keyword != "$ref"}
             return narrowed(object_at(references.target(part)) | rest, depth + 1)
         kept = {keyword: value for keyword, value in part.items() if keyword in _GEMINI_KEYWORDS}
-        kinds = strings_at(part, "type") or [part.get("type")]
+        kinds = strings_at(part, "type") or [text_at(part, "type") or ""]
         if kind := next((one for one in kinds if one != "null"), None):
             kept |= {"type": kind} | ({"nullable": True} if "null" in kinds else {})
         choices = [part["const"]] if "const" in part else list_at(part, "enum")
