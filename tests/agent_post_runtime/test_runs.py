@@ -11,7 +11,7 @@ import time
 import pytest
 
 import wireproof
-from tests.support import WIREPROOF
+from tests.support import WIREPROOF, serve_command
 from wireproof_misbehave.agent_post_runtime import MODES
 from wireproof_providers.agent_post_runtime import Runtime
 from wireproof_suite.agent_post_runtime import family
@@ -151,3 +151,8 @@ def test_a_signal_reaches_a_descendant_in_another_group_and_no_bystander():
 @pytest.mark.skipif(not shutil.which("ps"), reason="not run: needs ps")
 def test_ps_names_the_same_parent_as_the_system():
     assert {int(pid): int(parent) for pid, _, parent in family.from_ps()}[os.getpid()] == os.getppid()
+
+
+def test_serve_runs_one_turn(check):
+    report = check(manifest_of(turn=serve_command("agent-post-runtime")), only="lifecycle-takes-message")
+    assert report["lifecycle-takes-message"].status == "pass"

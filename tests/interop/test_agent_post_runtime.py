@@ -1,5 +1,6 @@
 """A runtime in another language, behind flock and timeout; and the proof, repeated on a busy machine."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 import wireproof
 from tests.support import ROOT
 from wireproof.proof.matrix import prove
+from wireproof_misbehave.agent_post_runtime import MODES
 
 pytestmark = pytest.mark.interop
 
@@ -51,6 +53,17 @@ def test_one_slip_in_it_is_caught(tmp_path, check, right, wrong):
         (tmp_path / name).write_text(text.replace(right, wrong))
     report = wireproof.run("agent-post-runtime", tmp_path / "manifest.json", only=check, timeout=2)
     assert [one.id for one in report.failures] == [check]
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("name", [name for name, mode in MODES.by_name.items() if mode.trips.keys() - {"turn-ends"}])
+def test_a_mode_trips_no_other_check_of_its_profile(tmp_path, name):
+    """For speed, the proof runs each mode against its own check alone."""
+    mode = MODES.mode(name)
+    (check,) = mode.trips
+    (path := tmp_path / "manifest.json").write_text(json.dumps(mode.provider({}).manifest()))
+    report = wireproof.run("agent-post-runtime", path, only=check.partition("-")[0] + "-*", allow="write")
+    assert [one.id for one in report.having("fail", "warn", "error")] == [check]
 
 
 @pytest.mark.nightly

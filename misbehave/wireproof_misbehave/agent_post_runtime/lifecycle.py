@@ -217,15 +217,7 @@ class LogTokens(Runtime):
     trips={"lifecycle-scheduled-peer": "no scheduled run took a message"},
     needs=(*only("lifecycle-scheduled-peer"), "--timeout", "0.5"),
 )
-class ScheduleFiresOnce(Runtime):
+class ScheduleFiresOnce(Declares):
     """Has a scheduler that runs one turn, and no other."""
 
-    deadline_seconds = 1
-
-    @override
-    def deadline(self) -> float:
-        return Runtime.deadline_seconds
-
-    @override
-    def manifest(self) -> Json:
-        return super().manifest() | {"scheduler": {"start": self.command(), "period_seconds": 0}}
+    declared = {"deadline_seconds": 1, "scheduler": {"start": Runtime({}).command(), "period_seconds": 0}}

@@ -64,6 +64,7 @@ def wakes_pending(history: History) -> str:
     "ingest-wakes-after-failure",
     INGESTION,
     tasks.failing,
+    needs=("ingest-wakes-pending",),
     fix='Keep an item pending until the worker has succeeded. Declare any wait as "retry_seconds".',
 )
 def wakes_after_failure(history: History) -> str:

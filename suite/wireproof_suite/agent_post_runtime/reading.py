@@ -112,7 +112,9 @@ def stale_token(history: History) -> str:
     """
     letter = history.letter
     refused = history.given(history.faulted, NO_ACK)
-    stale = [ack.token for ack in history.acks(letter) if ack.call is refused]
+    stale = [ack.token for ack in history.acks(letter) if ack.call is refused and ack.status == "claim_expired"]
+    if not stale:
+        raise history.untested("the first ACK did not carry its claim's token: see read-current-token")
     for ack in history.acks(letter):
         if ack.call.position > refused.position and ack.token in stale:
             raise Violation(

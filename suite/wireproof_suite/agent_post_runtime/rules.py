@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import wraps
 
-from wireproof import Allow, Level, Outcome, check, each, probe
+from wireproof import Allow, Outcome, check, each, probe
 from wireproof.checks import Check
 from wireproof_suite.agent_post_runtime.history import History
 from wireproof_suite.agent_post_runtime.scene import Scene, open_scene
@@ -42,10 +42,13 @@ def rule(
     *scenarios: Scenario,
     fix: str,
     hooks: tuple[str, ...] = (),
-    level: Level = Level.MUST,
+    needs: tuple[str, ...] = (),
     allow: Allow = Allow.READ,
 ) -> Callable[[Judge], Check]:
-    """Declare a judge as a check of one profile. It is given the history of each scenario in turn."""
+    """Declare a judge as a check of one profile. It is given the history of each scenario in turn.
+
+    `allow` is applied here, not by the engine, so that a profile which is not claimed asks for no permission.
+    """
 
     def declare(judge: Judge) -> Check:
         @wraps(judge)
@@ -61,6 +64,6 @@ def rule(
             return (await each(scenarios, case, name=lambda scenario: scenario.name)).conclude()
 
         spec = SPEC.section(profile, "conformance.md#profiles")
-        return check(id, spec=spec, fix=fix, level=level, group=profile, replayable=False)(judged)
+        return check(id, spec=spec, fix=fix, needs=needs, group=profile, replayable=False)(judged)
 
     return declare
