@@ -77,8 +77,8 @@ def test_paths_that_differ_by_a_providers_failure_diverge_in_conformance():
 def test_a_run_that_reached_no_tool_is_no_pass():
     unreached = derive(replace(CLEAN, **BROKEN["execution_bridge"][0]), TASK)
 
-    assert assessed_grade([unreached]) == assessed_grade([]) == "NOT_REACHED"
-    assert assessed_grade([unreached, derive(CLEAN, TASK)]) == "PASS"
+    assert assessed_grade(unreached.signal_verdicts) == "NOT_REACHED"
+    assert assessed_grade(derive(CLEAN, TASK).signal_verdicts) == "PASS"
 
 
 faults = st.none() | st.builds(Fault, st.sampled_from(["transport_error", "withheld", "transport_network", "other"]))

@@ -145,14 +145,40 @@ def test_a_page_that_is_not_there_is_untested(status, reason):
     assert reason in report.reason
 
 
-@pytest.mark.parametrize("html", ["<script>analytics.start()</script>", "<script>navigator.modelContext?.x</script>"])
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<script>analytics.start()</script><script>",
+        "<script>addEventListener('DOMContentLoaded', () => { menu.open(); });",
+    ],
+)
 def test_an_error_that_is_not_about_tools_fails_nothing(tmp_path, html):
-    (tmp_path / "index.html").write_text(
-        html + "<script>if (window.user) document.modelContext.registerTool({})</script>"
-    )
+    (tmp_path / "index.html").write_text(html + "if (window.user) document.modelContext.registerTool({})</script>")
     report = in_browser(tmp_path, skip="stable-surface")
 
     assert (report.verdict, findings(report)) == ("untested", {})
+
+
+def test_a_page_that_is_no_secure_context_fails_for_that_alone():
+    with loopback(lambda request: (200, {}, page(("look", "return 1")))) as (origin, _):
+        # The same server, under a spelling that the browser does not take for loopback.
+        report = in_browser(origin.replace("127.0.0.1", "[::ffff:7f00:1]"), skip="stable-surface")
+
+    assert findings(report) == {"api-available": "fail"}
+    assert "not a secure context" in report["api-available"].evidence
+
+
+def test_every_kind_of_form_control_gets_a_value_that_it_takes(tmp_path):
+    kinds = ["text", "email", "url", "number", "date", "time", "datetime-local", "color", "month", "week", "checkbox"]
+    controls = "".join(f"<label>A<input name=c{at} type={kind} required></label>" for at, kind in enumerate(kinds))
+    (tmp_path / "index.html").write_text(
+        "<form toolname=send tooldescription=Sends. onsubmit='event.preventDefault(); "
+        "event.respondWith(Promise.resolve(1))'>"
+        f"{controls}<label>B<select name=s required><option "
+        "value=''><option>a</select></label><button>Go</button></form>"
+    )
+
+    assert in_browser(tmp_path, allow="disposable", skip="stable-surface").verdict == "conformant"
 
 
 @pytest.mark.parametrize("browser", ["/no/such/chrome", "false"])

@@ -23,6 +23,7 @@ def reading(execute, name="find", schema=None):
         ([reading(dict), reading(dict)], {"unique-names": "fail"}),
         ([reading(dict, "two words")], {"registrations-accepted": "fail"}),
         ([reading(dict, schema={"type": {1}})], {"registrations-accepted": "fail"}),
+        ([reading(dict, schema={"$schema": "x:y", "type": "object", "properties": {"a": {"enum": 3}}})], {}),
         ([reading(lambda _: {1})], {"result-serialisable": "fail"}),
         ([reading(lambda arguments: arguments["query"], schema=QUERY)], {"invalid-input": "warn"}),
         ([reading(lambda _: anyio.sleep_forever())], {"calls-end": "warn"}),

@@ -96,11 +96,11 @@ def provider_grade(paths: Iterable[Derived]) -> Grade:
     return worst([Grade.PASS, *found])
 
 
-def assessed_grade(paths: Sequence[Derived]) -> Grade:
-    """The grade of a whole run, which is no pass unless some path reached one of the provider's tools."""
-    reached = any(path.signal_verdicts[Layer.PROVIDER_EXECUTION] is not Grade.NOT_REACHED for path in paths)
-    grade = provider_grade(paths)
-    return grade if reached or grade is not Grade.PASS else Grade.NOT_REACHED
+def assessed_grade(by_layer: Mapping[Layer, Grade]) -> Grade:
+    """The provider's grade for a whole run, which is no pass unless one of its tools was reached."""
+    grade = worst(grade for layer, grade in by_layer.items() if layer.owner == "provider")
+    is_unreached = by_layer[Layer.PROVIDER_EXECUTION] is Grade.NOT_REACHED
+    return Grade.NOT_REACHED if grade is Grade.PASS and is_unreached else grade
 
 
 def is_wrong_tool(decision: Decision, task: Task, names: Sequence[str]) -> bool:

@@ -1,22 +1,31 @@
 """The arguments with which tools are tried."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from wireproof.rawjson import JsonObject, is_number, list_at, object_at, text_at
+from wireproof.rawjson import JsonObject, is_number, list_at, object_at
 from wireproof_spec.tool_schemas.arguments import invalid_arguments, valid_arguments
 from wireproof_spec.tool_schemas.validity import DRAFT_7, DRAFT_2020, usable_shape
 from wireproof_suite.webmcp.lane import Kind, PageTool
 
 DIALECTS = (DRAFT_2020, DRAFT_7)
-_FORM_VALUES = ("12:00", "2024-01-15T12:00", "#336699", "2024-01", "2024-W03")
+_FORM_VALUES = {
+    "checkbox": True,
+    "color": "#336699",
+    "datetime-local": "2024-01-15T12:00",
+    "email": "test@wireproof.invalid",
+    "month": "2024-01",
+    "tel": "2025550100",
+    "time": "12:00",
+    "url": "https://wireproof.invalid/",
+    "week": "2024-W03",
+}
 
 
 def least_and_full(tool: PageTool) -> list[JsonObject]:
     """The required members alone, then every member. Empty if nothing that fits the schema could be built."""
-    schema = _fillable(tool.input_schema) if tool.kind is Kind.FORM else tool.input_schema or {}
+    schema = _fillable(tool) if tool.kind is Kind.FORM else tool.input_schema or {}
     least = valid_arguments(schema, DIALECTS)
     if least is None:
         return []
@@ -50,18 +59,15 @@ def _out_of_range(member: Any) -> Iterator[tuple[Any, str]]:
             yield bound + step, f"a value beyond its {keyword}"
 
 
-def _fillable(schema: Any) -> JsonObject:
+def _fillable(tool: PageTool) -> JsonObject:
     """A form's schema leaves out much of what its controls demand."""
-    properties = {name: _control(name, object_at(member)) for name, member in object_at(schema, "properties").items()}
-    return object_at(schema) | {"properties": properties}
+    members = object_at(tool.input_schema, "properties").items()
+    properties = {name: _control(tool.controls.get(name, ""), object_at(member)) for name, member in members}
+    return object_at(tool.input_schema) | {"properties": properties}
 
 
-def _control(name: str, member: JsonObject) -> JsonObject:
-    format = text_at(member, "format") or ""
+def _control(type: str, member: JsonObject) -> JsonObject:
     if choices := [choice for choice in list_at(member, "enum") if choice != ""]:  # "" is a placeholder option
         return {"enum": choices}
-    if format.startswith("^"):  # the browser's own expression for a time or a colour
-        return member | {"examples": [value for value in _FORM_VALUES if re.search(format, value)]}
-    if guess := re.search("email|url", f"{name} {member.get('description', '')}".lower().replace("-", "")):
-        return {"format": guess[0]} | member
-    return member
+    is_plain = member.get("type") != "array" and "pattern" not in member
+    return member | {"examples": [_FORM_VALUES[type]]} if type in _FORM_VALUES and is_plain else member

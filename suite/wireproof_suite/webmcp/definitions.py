@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wireproof import Cases, Concern, Level, NotApplicable, NotTested, Outcome, Owner, Violation, count, show
-from wireproof.rawjson import object_at, strings_at, text_at
+from wireproof.rawjson import list_at, object_at, strings_at, text_at
 from wireproof.shapes import describe
 from wireproof_spec.tool_schemas import portability
 from wireproof_spec.tool_schemas.structure import subschemas
@@ -118,7 +118,7 @@ def _nonsense(schema: Any) -> Iterator[str]:
             for name in strings_at(part, "required"):
                 if name not in object_at(part, "properties"):
                     yield f"{pointer}/required names {show(name)}, which is not among the properties"
-        values = [("enum", one) for one in part.get("enum", ())] + [("default", part.get("default"))]
+        values = [("enum", one) for one in list_at(part, "enum")] + [("default", part.get("default"))]
         values = [(keyword, value) for keyword, value in values if value is not None]
         if values and "type" in part and (shape := usable_shape({"type": part["type"]})):
             for keyword, value in values:

@@ -14,7 +14,7 @@ from wireproof_suite.webmcp.layers import layer_check
 from wireproof_suite.webmcp.session import Session
 
 _HOUSEKEEPING = re.compile(
-    r"cach|recent|histor|last|search|quer|analytic|telemetr|metric|trac[ek]|debug|(?<![a-z])logs?(?![a-z])| _| ph_",
+    r"cach|recent|histor|last|analytic|telemetr|metric|trac[ek]|debug|(?<![a-z])logs?(?![a-z])| _| ph_",
     re.I,
 )
 _TIME = re.compile(r"(?<!\d)1\d{9}(\d{3})?(\.\d+)?(?!\d)|\d{4}-\d\d-\d\dT[\d:.]+")
@@ -32,7 +32,8 @@ def _hard_evidence(record: Record) -> Iterator[str]:
 def _really_changed(attempt: Attempt, place: str) -> bool:
     before, after = (_TIME.sub("", value or "") for value in attempt.changes.get(place, (None, None)))
     could_be_the_servers = place.startswith("cookie") and attempt.call.requests
-    return before != after and not could_be_the_servers and not _HOUSEKEEPING.search(place)
+    is_housekeeping = not place.startswith("the answer of") and _HOUSEKEEPING.search(place)
+    return before != after and not could_be_the_servers and not is_housekeeping
 
 
 @layer_check(

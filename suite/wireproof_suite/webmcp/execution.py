@@ -156,7 +156,9 @@ async def invalid_input(session: Session) -> Outcome:
     records = await invalid_calls(session)
     if not records and all(one.is_alive or one.tool.kind is Kind.FORM for one in await valid_calls(session)):
         raise NotApplicable("no schema that may be probed rules out any arguments; the browser checks a form's")
-    empty = "no tool that takes arguments could be called: pass --allow disposable"
+    empty = (
+        "no tool with a usable schema was tried: each must answer valid input, and be a read unless --allow disposable"
+    )
     return judged(records, judge).conclude(f"{tally(records)} with a flaw did no harm", empty=empty, any_pass=True)
 
 

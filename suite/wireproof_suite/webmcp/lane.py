@@ -35,6 +35,7 @@ class PageTool(Tool):
     kind: Kind = Kind.SCRIPT
     frame: str = ""
     needs_person: bool = False
+    controls: Mapping[str, str] = field(default_factory=dict)  # a form's: the type of each, by name
 
     @property
     def label(self) -> str:

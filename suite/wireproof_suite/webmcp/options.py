@@ -1,10 +1,12 @@
 """What only the page's author knows, and how to reach a browser and the models."""
 
+# ruff: noqa: RUF009  # `option` returns a dataclass field
+
 import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from wireproof import InProcess, LocalPath, Settings, UsageError, option
+from wireproof import App, InProcess, LocalPath, Settings, Url, UsageError, option
 from wireproof.rawjson import JsonObject
 from wireproof_suite.webmcp.inputs import Declared, TaskFile, load_object, read_call, read_declared, read_tasks
 
@@ -31,7 +33,7 @@ class Options:
         None, "a JSON list of the tools that must be found", metavar="FILE", parse=read_declared
     )
     profile: str = option("draft", "upstream adds provider-conformance's conventions", choices=("draft", "upstream"))
-    tasks: TaskFile | None = option(None, "tasks for the consumers, as JSON", metavar="FILE", parse=read_tasks)  # noqa: RUF009
+    tasks: TaskFile | None = option(None, "tasks for the consumers, as JSON", metavar="FILE", parse=read_tasks)
     consumer: tuple[Any, ...] = option(
         (),
         "scripted (the default), openai, anthropic or gemini, as NAME[:MODEL][@BASE_URL]; "
@@ -69,8 +71,6 @@ def prepare(settings: Settings) -> Settings:
                 return replace(settings, target=PythonTools(load_object(f"{path}:tools")))
             except ValueError as error:
                 raise UsageError(str(error)) from None
-        case None if not settings.replay:
-            pass
-        case target if target is None or target.transport != "stdio":
+        case Url() | App() | LocalPath():
             return settings
     raise UsageError("webmcp needs a target: a URL, an HTML file, a folder, or a Python file with a tools() function")

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from wireproof import Report, Status, __version__
 from wireproof.rawjson import dig
-from wireproof_spec.webmcp.attribution import Grade, Layer, worst
+from wireproof_spec.webmcp.attribution import Grade, Layer, assessed_grade, worst
 
 _GRADES = {Status.PASS: Grade.PASS, Status.WARN: Grade.WARN, Status.FAIL: Grade.FAIL}
 _A_CONSUMERS_OWN = (Layer.CONSUMER_ADAPTER, Layer.MODEL_TOOL_SELECTION, Layer.MODEL_ARGUMENTS)
@@ -34,9 +34,7 @@ def render(report: Report) -> str:
                 {"layer": layer, "verdict": _GRADES[result.status], "signal": result.id, "detail": result.evidence}
             )
     by_layer = {name: worst(found) for name, found in grades.items()}
-    provider = worst(by_layer[layer] for layer in Layer if layer.owner == "provider")
-    if provider is Grade.PASS and by_layer[Layer.PROVIDER_EXECUTION] is Grade.NOT_REACHED:
-        provider = Grade.NOT_REACHED
+    provider = assessed_grade({layer: by_layer[layer] for layer in Layer})
     surface = report.details.get("surface", {})
     document = {
         "reportVersion": "provider-conformance-report/1",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from wireproof.rawjson import JsonObject, dig, list_at, object_at, objects_at, text_at
+from wireproof.rawjson import JsonObject, dig, object_at, objects_at, text_at
 from wireproof_suite.webmcp.browser.devtools import DevTools, Rejected, first_line
 from wireproof_suite.webmcp.lane import Form, Kind, PageTool, Registration, Surface
 
@@ -37,8 +37,10 @@ async def survey(devtools: DevTools, lost_requests: list[str]) -> tuple[Surface,
     frames, foreign = await own_frames(devtools)
     entries = objects_at(seen, "registrations")
     accepted = {text_at(entry, "name"): entry for entry in entries if "error" not in entry}
+    forms = objects_at(seen, "forms")
+    controls = {text_at(form, "name"): object_at(form, "controls") for form in reversed(forms)}
     tools = [
-        _native(tool, frames[frame], accepted.get(name, {}))
+        _native(tool, frames[frame], accepted.get(name, {}), controls.get(name, {}))
         for (frame, name), tool in devtools.events.tools.items()
         if frame in frames
     ]
@@ -55,7 +57,7 @@ async def survey(devtools: DevTools, lost_requests: list[str]) -> tuple[Surface,
             )
             for entry in entries
         ],
-        forms=[Form(text_at(form, 0), text_at(form, 1)) for form in list_at(seen, "forms")],
+        forms=[Form(text_at(form, "name"), text_at(form, "description")) for form in forms],
         form_issues=list(devtools.events.form_issues),
         title=text_at(seen, "title"),
         denial=text_at(seen, "denial") if dig(seen, "secure") else "the page is not a secure context",
@@ -66,7 +68,7 @@ async def survey(devtools: DevTools, lost_requests: list[str]) -> tuple[Surface,
     return surface, {name: id for id, name in frames.items()}
 
 
-def _native(tool: JsonObject, frame: str, registration: JsonObject) -> PageTool:
+def _native(tool: JsonObject, frame: str, registration: JsonObject, controls: JsonObject) -> PageTool:
     is_form = "backendNodeId" in tool
     # The browser turns `readOnlyHint: "false"` into true, which is no ground for calling a tool.
     meant_it = dig(registration, "hints", "readOnlyHint") != "string"
@@ -78,6 +80,7 @@ def _native(tool: JsonObject, frame: str, registration: JsonObject) -> PageTool:
         kind=Kind.FORM if is_form else Kind.SCRIPT,
         frame=frame,
         needs_person=is_form and not dig(tool, "annotations", "autosubmit"),
+        controls=controls,
     )
 
 
@@ -96,7 +99,7 @@ async def _fatal_error(devtools: DevTools) -> str | None:
         place = frames[-1] if frames else error
         with suppress(Rejected):
             if frames:
-                unrun = "" if place["functionName"] else await _rest_of_script(devtools, place)
+                unrun = "" if place["functionName"] else await _rest_of_function(devtools, place)
             else:
                 unrun = await _unparsed_script(devtools, place) if said.startswith("SyntaxError") else ""
             if "registerTool" in unrun:
@@ -104,20 +107,26 @@ async def _fatal_error(devtools: DevTools) -> str | None:
     return None
 
 
-async def _rest_of_script(devtools: DevTools, place: JsonObject) -> str:
-    """A place counts from the start of its file, and a script's source from the start of its element."""
+async def _rest_of_function(devtools: DevTools, place: JsonObject) -> str:
+    """What the outermost function, or else the script, had left to do when it stopped."""
     await devtools.send("Debugger.enable")
     await devtools.send("Debugger.setSkipAllPauses", skip=True)
     source: str = (await devtools.send("Debugger.getScriptSource", scriptId=place["scriptId"]))["scriptSource"]
     script = devtools.events.scripts.get(place["scriptId"], {})
-    line = place["lineNumber"] - script.get("startLine", 0)
-    column = place["columnNumber"] - (0 if line else script.get("startColumn", 0))
-    return "\n".join(source.split("\n")[line:])[column:]
+    start = {name: place[name] for name in ("scriptId", "lineNumber", "columnNumber")}
+    ahead = (await devtools.send("Debugger.getPossibleBreakpoints", start=start, restrictToFunction=True))["locations"]
+    # Places count from the start of the file, and an inline script's source from the start of its element.
+    source = "\n" * script.get("startLine", 0) + " " * script.get("startColumn", 0) + source
+    return source[_offset(source, place) : _offset(source, ahead[-1] if ahead else place) + len("registerTool")]
+
+
+def _offset(text: str, place: JsonObject) -> int:
+    return sum(len(line) + 1 for line in text.split("\n")[: place["lineNumber"]]) + int(place["columnNumber"])
 
 
 async def _unparsed_script(devtools: DevTools, place: JsonObject) -> str:
     """The debugger does not keep a script that failed to parse, so it is cut out of its file."""
     reply = await devtools.send("Page.getResourceContent", frameId=devtools.events.main_frame, url=place.get("url", ""))
     text: str = b64decode(reply["content"]).decode(errors="replace") if reply["base64Encoded"] else reply["content"]
-    at = sum(len(line) + 1 for line in text.split("\n")[: place["lineNumber"]]) + place["columnNumber"]
+    at = _offset(text, place)
     return text[:at].rpartition("<script")[2] + text[at:].partition("</script")[0]

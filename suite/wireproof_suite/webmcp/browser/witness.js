@@ -75,8 +75,9 @@
       const name = "wireproof_self_test";
       const registration = new AbortController();
       let received;
-      const tool = { name, description: "Echo.", inputSchema: { type: "object" }, execute: (input) => ((received = input), "ok") };
-      await context.registerTool(tool, { signal: registration.signal });
+      const inputSchema = { type: "object", properties: { echo: { type: "number" } } };
+      const echo = async (input) => ((received = input), { content: [] });
+      await context.registerTool({ name, description: "Echo.", inputSchema, execute: echo }, { signal: registration.signal });
       try {
         for (const asText of [false, true]) {
           await execute(name, { echo: 1 }, asText).catch(() => {});
@@ -92,9 +93,14 @@
     }
     let encoding;
 
+    const done = (request) =>
+      new Promise((resolve, reject) => {
+        request.onsuccess = () => resolve(request.result);
+        request.onerror = reject;
+      });
+
     async function databases(state) {
       for (const { name } of await indexedDB.databases()) {
-        const done = (request) => new Promise((resolve, reject) => ((request.onsuccess = () => resolve(request.result)), (request.onerror = reject)));
         const database = await done(indexedDB.open(name));
         try {
           for (const store of database.objectStoreNames) {
@@ -138,7 +144,11 @@
           title: document.title,
           denial,
           registrations,
-          forms: forms.map((form) => [attribute(form, "toolname"), attribute(form, "tooldescription")]),
+          forms: forms.map((form) => ({
+            name: attribute(form, "toolname"),
+            description: attribute(form, "tooldescription"),
+            controls: Object.fromEntries(Array.from(form, (control) => [control.name, control.type])),
+          })),
           polyfilled: polyfilled.map(({ name, description, inputSchema, annotations }) => {
             try {
               if (typeof inputSchema === "string") inputSchema = JSON.parse(inputSchema || "null");
@@ -164,7 +174,8 @@
           return { status: "Error", exception: { description: String(error?.stack ?? error) } };
         }
         try {
-          return { status: "Completed", output: output === undefined ? "undefined" : JSON.parse(typeof output === "string" ? output : JSON.stringify(output)) };
+          const text = typeof output === "string" ? output : JSON.stringify(output);
+          return { status: "Completed", output: text === undefined ? "undefined" : JSON.parse(text) };
         } catch (error) {
           if (typeof output === "string") return { status: "Completed", output };
           return { status: "Error", exception: { description: String(error) } };
