@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from wireproof import limits, rawjson
 from wireproof.errors import UsageError
-from wireproof.validation.judging import Defect, Judge
+from wireproof.validation.judging import Defect, Judge, Judgement
 from wireproof.validation.reading import LINE_SUFFIXES, Broken, documents
 
 STDIN = "-"
@@ -83,7 +84,7 @@ def _remarks(judge: Judge, tally: Tally) -> Iterator[Remark]:
                 tally.invalid += 1
                 yield Remark(name, Defect("", f"not JSON: {item.reason}"), None, item.line, item.column)
                 continue
-            kind, defects = judge.judge(item.value)
+            kind, defects = _judged(judge, item.value)
             tally.types[kind] += 1
             if defects:
                 tally.invalid += not all(defect.is_warning for defect in defects)
@@ -91,3 +92,13 @@ def _remarks(judge: Judge, tally: Tally) -> Iterator[Remark]:
                     yield Remark(name, defect._replace(pointer=item.pointer + defect.pointer), kind, item.line)
     for defect in judge.finish() if tally.documents else [Defect("", "the file holds no document")]:
         yield Remark(name, defect)
+
+
+def _judged(judge: Judge, document: rawjson.Json) -> Judgement:
+    """Depth is measured only when a judge gives up, since measuring every document would cost more than judging it."""
+    try:
+        return judge.judge(document)
+    except (ValueError, RecursionError):
+        if not rawjson.measure(rawjson.encode(document))[1]:
+            raise
+    return Judgement("unknown", [Defect("", f"it nests deeper than Wireproof's limit of {limits.JSON_DEPTH} levels")])

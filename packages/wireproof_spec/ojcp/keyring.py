@@ -20,7 +20,7 @@ from wireproof_spec.ojcp.binding import https_origin, identity_document_url, is_
 from wireproof_spec.ojcp.documents import texts
 from wireproof_spec.ojcp.encoding import to_base64url
 from wireproof_spec.ojcp.vocabulary import KEY_DIRECTORY_PATH
-from wireproof_spec.schema import STRING, Shape, array, matching, record
+from wireproof_spec.schema import OBJECT, STRING, Shape, array, matching, record
 
 if TYPE_CHECKING:
     from wireproof_spec.ojcp.fixtures.binding import BindingFixture
@@ -47,6 +47,20 @@ KEYRING = Shape(
         },
     )
 )
+_PUBLIC_KEY = record(texts("kty"))
+PUBLIC_HALF = Shape(
+    record(
+        {},
+        {
+            "documents": OBJECT,
+            "mandate_issuers": OBJECT | {"additionalProperties": _PUBLIC_KEY},
+            "revoked_mandates": array(STRING),
+            "verifiers": OBJECT | {"additionalProperties": record({"keys": array(_PUBLIC_KEY)})},
+            "restricted_feed": array(STRING),
+        },
+        additionalProperties=False,
+    )
+)
 
 
 def derive_keyring(seed: bytes, zone: str = TEST_ZONE) -> Json:
@@ -64,7 +78,7 @@ def derive_keyring(seed: bytes, zone: str = TEST_ZONE) -> Json:
         "agents": agents,
         "mandate_issuer": {
             "iss": f"https://wallet.{zone}",
-            "key": derive_key(seed + b"user"),
+            "key": _derive_p256(seed + b"user"),
             "revoked_jti": "wireproof-revoked",
         },
         "verifier": {"verifier_id": f"verifier.{zone}", "key": _derive_p256(seed + b"verifier")},

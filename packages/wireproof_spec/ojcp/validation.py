@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from wireproof_spec.ojcp import documents, tools
@@ -34,6 +35,7 @@ SCHEMAS: dict[str, Schema] = {
 }
 SHAPES = {name: Shape(schema) for name, schema in SCHEMAS.items()}
 
+_OFFICIAL = "https://ojcp.dev/schemas/v0.1/"
 _MEMBERS = {name: frozenset(schema["properties"]) for name, schema in SCHEMAS.items() if name != "upload-error"}
 _REQUIRED = {name: frozenset(schema.get("required", ())) for name, schema in SCHEMAS.items()}
 _TELLING = {"ojcp_id": "job-posting", "datePosted": "job-posting", "tools": "manifest", "error_code": "error"}
@@ -57,7 +59,7 @@ def detect(document: Any) -> str | None:
 
 
 def validate(document: Any, type: str | None = None, shapes: Mapping[str, Shape] = SHAPES) -> list[Problem]:
-    """Every way in which a parsed document departs from the schema of `type`, a key of `SCHEMAS`. Empty if it is valid."""
+    """Every way in which a parsed document departs from the schema of `type`, a key of `SCHEMAS`."""
     kind = type or detect(document)
     if kind is None:
         return [Problem("", document, "an OJCP document")]
@@ -74,3 +76,18 @@ def problems(shape: Shape, document: Any) -> list[Problem]:
             problem = problem._replace(expected=f"{problem.expected} (the apply path types were renamed during 0.1)")
         found.setdefault(problem.pointer, problem)
     return list(found.values())
+
+
+def official_shapes(files: Mapping[str, Schema]) -> dict[str, Shape]:
+    """Shapes by type, from schemas by path that refer to one another. Raises ValueError; nothing is fetched."""
+    identified = {path: {"$id": _OFFICIAL + path, **schema} for path, schema in files.items()}
+    bundle = {schema["$id"]: schema for schema in identified.values()}
+    shapes = {
+        PurePosixPath(path).stem: Shape({"$ref": schema["$id"], "$defs": bundle}) for path, schema in identified.items()
+    }
+    for shape in shapes.values():
+        try:
+            shape.accepts({})
+        except Exception as error:  # the compiler's errors have no common base
+            raise ValueError(f"the schemas cannot be used: {str(error).splitlines()[0]}") from None
+    return shapes
