@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.engine.reports import PROTOCOLS, broken_mode
 from tests.support import WIREPROOF
 from wireproof.cli import dispatch
 from wireproof.registry import modes_for
@@ -27,6 +28,13 @@ def test_a_partial_suite_is_told_what_it_misses(capsys, transport, target):
     assert (marks["caught"], marks["missed"]) == (["ignore-kinds"], ["ignore-max-tokens"])
     assert marks["unscored"] == ["hide-truncation"]
     assert {attempt["transport"] for attempt in marks["attempts"]} == {transport}
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_a_suite_that_passes_everything_misses_a_mode_of_each_protocol(capsys, protocol):
+    mode = broken_mode(protocol).name
+    assert dispatch(["prove", protocol, "--suite", "true {target} {needs}", "--mode", mode]) == 1
+    assert f"MISSED {mode} on " in capsys.readouterr().out
 
 
 def test_a_suite_that_fails_the_honest_provider_catches_nothing(capsys):

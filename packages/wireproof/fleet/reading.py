@@ -1,5 +1,6 @@
 """A fleet's targets, from a configuration, a client's own configuration or a list of URLs."""
 
+import os
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +23,7 @@ from wireproof.text import clip, inert
 
 _CLIENT_CONFIGURATION = "targets"  # the key in `Suite.commands`: a function of a path, which gives settings by name
 _NO_CALLS = "no_calls"  # the option of a suite that can leave a provider's tools alone
+_CALL = "call"  # and the one by which a target spells out a call that it wants
 _NAME_CHARS = 200
 
 
@@ -109,7 +111,7 @@ def _job(listed: _Listed, given: Namespace) -> Job:
     except UsageError as error:
         return replace(job, problem=str(error))
     settings = replace(settings_from(suite, given, own), environ={})
-    if _NO_CALLS in declared(suite.options) and not given.call_tools:
+    if _NO_CALLS in declared(suite.options) and not given.call_tools and not settings.options.get(_CALL):
         settings = replace(settings, options={_NO_CALLS: True, **settings.options})
     if given.scheduler and _spells_a_secret(suite, settings):
         return replace(
@@ -133,4 +135,5 @@ def _spells_a_secret(suite: Suite, settings: Settings) -> bool:
             words += [url, *start]
     secrets = Secrets()
     secrets.add_arguments(words)
+    secrets.add_environment(os.environ)  # a client's configuration may have put one into a URL or an argument
     return any(secrets.redact(word) != word for word in words)
