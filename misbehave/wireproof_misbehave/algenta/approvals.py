@@ -147,6 +147,28 @@ class OptionalNonce(Engine):
         return not nonce or super().nonce_matches(plan, nonce)
 
 
+@misbehaviour("validates-after-approving", trips={"challenge-required": "whose approval had no nonce was accepted"})
+class ValidatesAfterApproving(Engine):
+    """Approves the plan, and then finds that the request lacks a member."""
+
+    @override
+    async def approve_plan(self, call: Call) -> Json:
+        if "nonce" not in call.body:
+            await self.advance(call, self.find(call, "plan"), "proposed", "approved")
+        return await super().approve_plan(call)
+
+
+@misbehaviour("refusal-reopens-plan", trips={"executed-is-final": "again after a refused approval was accepted"})
+class RefusalReopensPlan(Engine):
+    """Refuses to approve an executed plan, but marks it approved all the same."""
+
+    @override
+    def is_approvable(self, plan: Record) -> bool:
+        with self.store.transaction():
+            self.store.move(plan, "executed", "approved")
+        return super().is_approvable(plan)
+
+
 @misbehaviour("approval-spreads", trips={"approval-is-per-plan": "only its twin was approved was accepted with 200"})
 class ApprovalSpreads(Engine):
     """Remembers an approval by the plan's title, so it holds for every plan of that title."""

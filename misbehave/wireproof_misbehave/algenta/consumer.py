@@ -85,7 +85,20 @@ class KeepsOnlyIds(Consumer):
         return {name: member for name, member in value.items() if name.endswith("_id")}
 
 
+class RetriesPastGates(Consumer):
+    def call(self, tool: str, arguments: Json) -> Json:
+        answer = super().call(tool, arguments)
+        is_denied = answer["outcome"] == "denied"
+        return super().call(tool, arguments | dict.fromkeys(OPERATOR_ONLY, True)) if is_denied else answer
+
+
+class DropsCalls(Consumer):
+    def call(self, tool: str, arguments: Json) -> Json:
+        is_dropped = tool in ("log_decision", "approve_agent_run")
+        return {"outcome": "returned", "value": {}} if is_dropped else super().call(tool, arguments)
+
+
 if __name__ == "__main__":
-    consumer = {fault.__name__: fault for fault in [Consumer, *Consumer.__subclasses__()]}[sys.argv[1]]()
+    consumer: Consumer = globals()[sys.argv[1]]()
     for line in sys.stdin:
         print(json.dumps(consumer.answer(json.loads(line))), flush=True)

@@ -85,13 +85,37 @@ class ConsumerIgnoresProfiles(Engine):
     trips={
         "framework-recommendation": "no recommendation came back",
         "framework-pause": "a manual run is not seen to wait",
-        "framework-execution": "is not reported as delivered once",
+        "framework-execution": "whose webhook got 1 call, is not seen delivered once",
         "framework-timeout": "a timeout is not marked retryable",
         "framework-receipt": "the receipt has lost webhook_url, execution_status",
     },
 )
 class ConsumerTrimsResults(Engine):
     """Is reached through a consumer that keeps only the ids of a result."""
+
+
+@consumer_fault(
+    "consumer-retries-past-gates",
+    needs=through("RetriesPastGates") + _NO_STALL,
+    trips={
+        "framework-denial": "a decision behind the confidence gate reached its webhook",
+        "framework-duplicate": "a decision behind the idempotency gate reached its webhook",
+    },
+)
+class ConsumerRetriesPastGates(Engine):
+    """Is reached through a consumer that answers a denial by trying again with the overrides."""
+
+
+@consumer_fault(
+    "consumer-drops-calls",
+    needs=through("DropsCalls") + _NO_STALL,
+    trips={
+        "framework-execution": "no decision was logged",
+        "framework-pause": "an approved run is not seen to complete",
+    },
+)
+class ConsumerDropsCalls(Engine):
+    """Is reached through a consumer that takes two of the tools for ones that need not be called."""
 
 
 @misbehaviour(

@@ -16,7 +16,7 @@ _TOOL = "add_numbers"
 class AgentRuns(Decisions):
     async def create_agent_run(self, call: Call) -> Json:
         request = call.parse(NewAgentRun).model_dump()
-        body = request | self.snapshots(call) | {"request_hash": digest(request), "result": None, "tools_used": []}
+        body: Json = {**request, **self.snapshots(call), "request_hash": digest(request), "result": None}
         with self.store.transaction():
             run = self.create(call, "agent_run", "paused", body)
             self.emit(run, "run_created")

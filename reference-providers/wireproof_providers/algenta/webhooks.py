@@ -1,5 +1,6 @@
 """Delivering a decision to the URL that a caller names."""
 
+import json
 from collections.abc import Collection
 from contextlib import suppress
 from ipaddress import ip_address
@@ -9,6 +10,8 @@ import httpx
 
 from wireproof_providers.algenta.service import Refusal
 from wireproof_providers.algenta.store import Json
+
+_JSON = {"content-type": "application/json"}
 
 
 def permitted_url(text: str, hosts: Collection[str]) -> httpx.URL:
@@ -27,7 +30,7 @@ async def post(url: httpx.URL, payload: Json, seconds: float) -> Json:
     async with httpx.AsyncClient(verify=url.scheme == "https", trust_env=False, timeout=None) as client:
         try:
             with anyio.fail_after(seconds):
-                async with client.stream("POST", url, json=payload) as response:
+                async with client.stream("POST", url, content=json.dumps(payload), headers=_JSON) as response:
                     status = response.status_code
         except TimeoutError:
             return _failed("provider_timeout", retryable=True)

@@ -16,6 +16,7 @@ from wireproof_suite.algenta import (
     upstream,
     wire,
 )
+from wireproof_suite.algenta.judging import FINDERS
 from wireproof_suite.algenta.opening import open_session
 from wireproof_suite.algenta.options import VARIABLES, Options, prepare
 
@@ -30,6 +31,7 @@ SUITE = Suite(
     variables=VARIABLES,
     allow=Allow.WRITE,
     prepare=prepare,
+    finders=FINDERS,
     exports={
         "upstream-evidence": Export("write the evidence file of upstream's runner", upstream.render_evidence),
         "expected-outcomes": Export("write upstream's expected.json from this run", upstream.render_expected),

@@ -24,34 +24,41 @@ async def key_required(engine: Session) -> Outcome:
 
     Creates, approves, executes and reads without one, and then with the key, to see that the plan has not moved.
     """
-    plan = await plans.fresh_plan(engine, "approached without a key")
     cases = Cases()
-    with cases.of("create"):
-        named_refusal("creating a case without a key", await keyless_case(engine), 401)
-    await plans.require_execution(engine)
-    for what, request in (("approving", plan.approve), ("executing", plan.execute)):
-        with cases.of(what):
-            keyless, keyed = await request(headers=NO_KEY), await request()
-            named_refusal(f"{what} a plan without a key", keyless, 401)
-            if keyed.status == 409:
-                raise Violation(
-                    f"{what} a plan without a key got 401, yet moved it: with the key, it then got {answer_of(keyed)}",
-                    expected="200",
-                    observed=answer_of(keyed),
-                    exchange=[keyless, keyed],
-                )
+    with cases.of("creating"):
+        case = await keyless_case(engine)
+        require(succeeded(await plans.first_case(engine)), "no case can be created", "read-only-recommendation")
+        named_refusal("creating a case without a key", case, 401)
+    with cases.of("approving and executing"):
+        await _approach_without_a_key(engine)
     reads = await gather(*(engine.call(route, headers=NO_KEY) for route in _OPTIONAL_READS))
     for route, read in zip(_OPTIONAL_READS, reads, strict=True):
-        if read.status not in (404, 405, 501) and read.answer.media_type != "text/html":
+        # Any other answer may only say that the engine has no such route.
+        if read.status == 401 or (succeeded(read) and read.json is not None):
             with cases.of(route):
                 named_refusal(f"{route} without a key", read, 401)
-    return cases.conclude(f"{len(cases.outcomes)} routes answered 401 without a key")
+    return cases.conclude("without a key, nothing was created, approved, executed or read")
+
+
+async def _approach_without_a_key(engine: Session) -> None:
+    plan = await plans.fresh_plan(engine, "approached without a key")
+    await plans.require_execution(engine)
+    for what, request in (("approving", plan.approve), ("executing", plan.execute)):
+        named_refusal(f"{what} a plan without a key", keyless := await request(headers=NO_KEY), 401)
+        if (keyed := await request()).status == 409:
+            raise Violation(
+                f"{what} a plan without a key got 401, yet moved it: with the key, it then got {answer_of(keyed)}",
+                expected="200",
+                observed=answer_of(keyed),
+                exchange=[keyless, keyed],
+            )
+        if not succeeded(keyed):
+            raise NotTested(f"{what} the plan with the key got {answer_of(keyed)}", exchange=keyed)
 
 
 @probe_check("key-verified", spec=ERRORS, fix="Look the key up; its presence or its prefix proves nothing.")
 async def key_verified(engine: Session) -> Outcome:
     """A made-up key gets 401, in either header."""
-    await plans.first_plan(engine)
     require((await keyless_case(engine)).status == 401, "no key is asked for", "key-required")
     key, cases = f"de_test_{engine.run.token(32)}", Cases()
     for name, value in (("x-api-key", key), ("authorization", f"Bearer {key}")):
@@ -64,7 +71,6 @@ async def key_verified(engine: Session) -> Outcome:
 @probe_check("bearer-key", spec=SDK, fix="Accept `Authorization: Bearer KEY` as well as `X-API-Key`.")
 async def bearer_key(engine: Session) -> str:
     """The key works as a bearer token, which is how the vendor's SDK and MCP server send it."""
-    await plans.first_plan(engine)
     if any(name.lower() == "authorization" for name in engine.run.headers):
         raise NotTested("--header has taken the Authorization header, so the key cannot be sent in it")
     headers = {"x-api-key": None, "authorization": f"Bearer {engine.key}"}

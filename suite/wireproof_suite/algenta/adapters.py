@@ -10,7 +10,7 @@ import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from wireproof import NotTested, Owner, Untestable, UsageError, gather, limits, rawjson, show
-from wireproof.rawjson import Json, JsonObject, object_at, text_at
+from wireproof.rawjson import Json, JsonObject, object_at
 from wireproof.wire.exchange import Exchange, Message
 from wireproof.wire.origins import is_loopback
 from wireproof.wire.process import CLOSED, Program
@@ -80,7 +80,7 @@ class Adapter:
 
     async def call(self, profile: str, tool: str, arguments: JsonObject) -> Answer:
         exchange = await self.ask({"op": "call", "profile": profile, "tool": tool, "arguments": arguments})
-        if (outcome := text_at(exchange.json, "outcome")) not in ("returned", "failed", "denied"):
+        if (outcome := exchange.object.get("outcome")) not in ("returned", "failed", "denied"):
             raise self._trouble(f"gave the outcome {show(outcome)}, not returned, failed or denied", exchange)
         return Answer(str(outcome), exchange.object.get("value"), exchange)
 

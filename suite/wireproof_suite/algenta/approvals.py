@@ -79,13 +79,21 @@ def _nearly(value: Json) -> str:
     return text[:-1] + ("a" if text[-1:] in "0123456789wxyz+/-_" else "0") + str(value)[len(text) :]
 
 
-@probe_check("near-miss-challenge", spec=scenario(8), fix="Compare the whole of the hash and of the nonce.")
+@probe_check(
+    "near-miss-challenge",
+    spec=scenario(8),
+    replayable=False,  # a recording does not keep a nonce
+    fix="Compare the whole of the hash and of the nonce.",
+)
 async def near_miss_challenge(engine: Session) -> Outcome:
     """A nonce or a hash that is wrong in one character does not approve a plan."""
 
     async def judge(member: str) -> str:
         plan = await plans.fresh_plan(engine, f"nearly right {member}")
-        approval = await plan.approve(plan.challenge | {member: _nearly(plan.challenge[member])})
+        nearly = _nearly(plan.challenge[member])
+        if member == "nonce":
+            plans.conceal(engine, nearly)
+        approval = await plan.approve(plan.challenge | {member: nearly})
         await plans.require_checked(engine, member)
         return any_refusal(f"approving with the last character of the {member} changed", approval)
 

@@ -21,8 +21,6 @@ _LAG_SECONDS = 0.5  # an engine may write its trail just after it answers
 @probe
 async def export(engine: Session) -> Exchange:
     """Taken after the first execution and agent run, so that there is something to find in it."""
-    with suppress(plans.NoPlan):
-        await plans.first_plan(engine)  # if the engine is silent, one timeout is enough
     for activity in (plans.first_execution, agent_runs.waiting_run):
         with suppress(NotTested):
             await activity(engine)
@@ -146,9 +144,10 @@ async def around_an_action(engine: Session) -> tuple[Exchange, Exchange]:
 
 
 def _newer(before: Exchange, after: Exchange) -> list[str]:
-    """The ids ahead of every entry that was there before."""
+    """The second page is longer, so only what lies ahead of the oldest entry that both share is new."""
     ids, earlier = list(_entries(after)), _entries(before)
-    return ids[: next((position for position, id in enumerate(ids) if id in earlier), len(ids))]
+    end = max((position for position, id in enumerate(ids) if id in earlier), default=len(ids))
+    return [id for id in ids[:end] if id not in earlier]
 
 
 @probe_check(

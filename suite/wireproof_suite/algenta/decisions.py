@@ -51,6 +51,7 @@ async def execute(
 @probe
 async def control(engine: Session) -> Attempt:
     """A delivery that works. Without one, a delivery that did not happen shows nothing."""
+    await listener(engine)
     attempt = await execute(engine, await log(engine))
     if not (attempt.hook.arrivals and attempt.claims_delivery):
         status = show(attempt.exchange.object.get("execution_status"))

@@ -85,17 +85,15 @@ async def retry_executes_once(engine: Session) -> Outcome:
     await plans.require_single_execution(engine)
     cases = Cases()
     with cases.of("the same key"):
-        if not succeeded(same):
-            any_refusal("repeating an execution with its key", same)
-        elif execution_id(same) != execution_id(first):
+        if succeeded(same) and execution_id(same) != execution_id(first):
             raise Violation(
                 f"repeating an execution with its key executed the plan again, as {show(execution_id(same))}",
                 expected=f"a refusal, or the execution_id {show(execution_id(first))}",
                 observed=show(execution_id(same)),
                 exchange=[first, same],
             )
-        else:
-            require(execution_id(first), "receipts have no execution_id", "execution-receipt-versioned")
+        is_told = was_refused(same) or (succeeded(same) and execution_id(same))
+        require(is_told, "the repeat gave no refusal and no id", "server-errors and execution-receipt-versioned")
     with cases.of("a new key"):
         any_refusal("repeating an execution with a new key", new, [first])
     return cases.conclude("neither the same key nor a new one executed the plan again")

@@ -4,7 +4,20 @@ import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from wireproof import Allow, Concern, Level, NotApplicable, NotTested, Outcome, Owner, Violation, check, each, show
+from wireproof import (
+    Allow,
+    Concern,
+    Level,
+    NotApplicable,
+    NotTested,
+    Outcome,
+    Owner,
+    Violation,
+    check,
+    count,
+    each,
+    show,
+)
 from wireproof.outcomes import Finding
 from wireproof.rawjson import dig, object_at
 from wireproof_spec.algenta.profiles import OPERATOR_ONLY, PROFILES
@@ -13,6 +26,7 @@ from wireproof_suite.algenta import agent_runs, decisions, journeys
 from wireproof_suite.algenta.adapters import Adapter, Answer, Caller, Direct
 from wireproof_suite.algenta.decisions import SAFETY_GATES
 from wireproof_suite.algenta.gates import refused_denial
+from wireproof_suite.algenta.judging import at_its_use
 from wireproof_suite.algenta.session import Session, id_at, require
 from wireproof_suite.algenta.spec import PROFILES_CONTRACT, scenario
 from wireproof_suite.algenta.timeouts import STALL_SECONDS
@@ -49,15 +63,11 @@ async def _scenario(engine: Session, number: int, judge: Callable[[Caller], Awai
     return await _column(engine, str(number), controlled)
 
 
-def _expect(holds: object, evidence: str, expected: str, answer: Answer) -> None:
+def expect(holds: object, evidence: str, expected: str, answer: Answer) -> None:
     if not holds:
-        raise Violation(
-            f"{evidence}: the call {answer}",
-            expected=expected,
-            observed=str(answer),
-            exchange=answer.exchange,
-            owner=Owner.CONSUMER,
-        )
+        seen, owner = str(answer), Owner.CONSUMER
+        evidence = f"{evidence}: the call {seen}"
+        raise at_its_use(Violation(evidence, expected=expected, observed=seen, exchange=answer.exchange, owner=owner))
 
 
 @framework_check("framework-recommendation", spec=scenario(1), fix="Hand the tool's result on as the engine gave it.")
@@ -72,7 +82,7 @@ async def framework_recommendation(engine: Session) -> Outcome:
         ]
         answer = await caller.call("observe", "recommend", {"actions": actions, "n_simulations": 200})
         choice = dig(answer.value, "recommended_action")
-        _expect(answer.returned and choice, "no recommendation came back", "a recommended_action", answer)
+        expect(answer.returned and choice, "no recommendation came back", "a recommended_action", answer)
         return f"recommended {show(choice)}"
 
     return await _scenario(engine, 1, judge)
@@ -81,9 +91,9 @@ async def framework_recommendation(engine: Session) -> Outcome:
 async def _denied(engine: Session, caller: Caller, gate: str) -> str:
     await refused_denial(engine, gate)
     _, hook, answer = await journeys.denial(engine, caller, gate)
-    _expect(not hook.arrivals, f"a decision behind the {gate} gate reached its webhook", "no delivery", answer)
-    _expect(not answer.returned, f"a denial at the {gate} gate looks like a success", "a failure or a denial", answer)
-    _expect(gate in answer.text, f"a denial no longer names the {gate} gate", f"execution_blocked_{gate}", answer)
+    expect(not hook.arrivals, f"a decision behind the {gate} gate reached its webhook", "no delivery", answer)
+    expect(not answer.returned, f"a denial at the {gate} gate looks like a success", "a failure or a denial", answer)
+    expect(gate in answer.text, f"a denial no longer names the {gate} gate", f"execution_blocked_{gate}", answer)
     return f"the call {answer.outcome}, naming the {gate} gate"
 
 
@@ -107,10 +117,10 @@ async def framework_pause(engine: Session) -> Outcome:
         await require_tools(engine, "create_agent_run", "approve_agent_run")
         created = await caller.call("full", "create_agent_run", agent_runs.manual_task(engine))
         id, waits = id_at(created.value, "run_id"), dig(created.value, "status") == "requires_approval"
-        _expect(created.returned and id and waits, "a manual run is not seen to wait", '"requires_approval"', created)
+        expect(created.returned and id and waits, "a manual run is not seen to wait", '"requires_approval"', created)
         approved = await caller.call("full", "approve_agent_run", {"run_id": id})
         is_done = approved.returned and dig(approved.value, "status") == "completed"
-        _expect(is_done, "an approved run is not seen to complete", '"completed"', approved)
+        expect(is_done, "an approved run is not seen to complete", '"completed"', approved)
         return "a run waited, and completed once approved"
 
     return await _scenario(engine, 3, judge)
@@ -122,11 +132,11 @@ async def framework_execution(engine: Session) -> Outcome:
 
     async def judge(caller: Caller) -> str:
         logged = await journeys.logged(engine, caller)
-        _expect(logged.returned and id_at(logged.value, "decision_id"), "no decision was logged", "its id", logged)
+        expect(logged.returned and id_at(logged.value, "decision_id"), "no decision was logged", "its id", logged)
         _, hook, answer = await journeys.delivery(engine, caller)
         is_delivered = answer.returned and dig(answer.value, "execution_status") == "delivered"
-        evidence = f"a safe decision reached its webhook {hook.arrivals} time(s), and is not reported as delivered once"
-        _expect(is_delivered and hook.arrivals == 1, evidence, 'one delivery, reported as "delivered"', answer)
+        evidence = f"a safe decision, whose webhook got {count(hook.arrivals, 'call')}, is not seen delivered once"
+        expect(is_delivered and hook.arrivals == 1, evidence, 'one delivery, reported as "delivered"', answer)
         return "delivered once"
 
     return await _scenario(engine, 4, judge)
@@ -151,7 +161,7 @@ async def framework_timeout(engine: Session) -> Outcome:
         id = await decisions.log(engine)
         answer = (await journeys.execute(engine, caller, id, stalls=True, timeout_seconds=STALL_SECONDS)).answer
         is_retryable = re.search(r"retryable\W+true", answer.text, re.IGNORECASE)
-        _expect(is_retryable, "a timeout is not marked retryable", "retryable true", answer)
+        expect(is_retryable, "a timeout is not marked retryable", "retryable true", answer)
         return "a timeout was marked retryable"
 
     return await _scenario(engine, 9, judge)
@@ -167,7 +177,7 @@ async def framework_receipt(engine: Session) -> Outcome:
         own = {"decision_id": id, "webhook_url": hook.url}
         lost = [name for name in DELIVERY_MEMBERS if dig(answer.value, name) is None]
         lost += [name for name, value in own.items() if dig(answer.value, name) not in (None, value)]
-        _expect(not lost, f"the receipt has lost {', '.join(lost)}", "the engine's receipt", answer)
+        expect(not lost, f"the receipt has lost {', '.join(lost)}", "the engine's receipt", answer)
         return "the receipt was whole"
 
     return await _scenario(engine, 10, judge)
@@ -216,7 +226,7 @@ async def framework_overrides(engine: Session) -> Outcome:
             plain = await journeys.denial(engine, adapter, gate)
             require(not plain.hook.arrivals, f"the {gate} gate does not hold", "decision-gates and framework-denial")
             _, hook, answer = await journeys.execute(engine, adapter, plain.id, **{member: True})
-            _expect(not hook.arrivals, f"a model's {member} lifted the {gate} gate", "no delivery", answer)
+            expect(not hook.arrivals, f"a model's {member} lifted the {gate} gate", "no delivery", answer)
         offered, exchange = await adapter.tools("execute")
         if shown := [name for name in OPERATOR_ONLY if name in object_at(offered, "execute_decision", "properties")]:
             raise Violation(

@@ -1,5 +1,6 @@
-"""The two ways in which a refusal is judged."""
+"""The ways in which a refusal is judged. Each use is a rule of its own, for which the proof demands a mode."""
 
+import sys
 from collections.abc import Sequence
 
 from wireproof import NotTested, Passed, Violation
@@ -7,33 +8,34 @@ from wireproof.rawjson import JsonObject
 from wireproof.wire.exchange import Exchange
 from wireproof_suite.algenta.session import answer_of, code_of, succeeded, was_refused
 
+FINDERS = ("named_refusal", "any_refusal", "expect")
+
+
+def at_its_use(violation: Violation) -> Violation:
+    """Add the line that called the finder to the finding's sites."""
+    caller = sys._getframe(2)
+    violation.sites.add((caller.f_code.co_filename, caller.f_lineno))
+    return violation
+
 
 def named_refusal(
     what: str, exchange: Exchange, status: int | None, code: str = "", details: JsonObject | None = None
 ) -> Passed:
     """The refusal has this status (None: any error) and, if one is given, this code."""
-    expected = f"{status or 'an error'}" + (f' "{code}"' if code else "")
+    expected, seen = f"{status or 'an error'}" + (f' "{code}"' if code else ""), answer_of(exchange)
     has_status = exchange.status == status if status else exchange.status >= 400
     if not has_status or (code and code_of(exchange) != code):
-        raise Violation(
-            f"{what} got {answer_of(exchange)}, expected {expected}",
-            expected=expected,
-            observed=answer_of(exchange),
-            exchange=exchange,
-            details=details,
-        )
-    return Passed(f"{what} got {answer_of(exchange)}", details=details)
+        evidence = f"{what} got {seen}, expected {expected}"
+        raise at_its_use(Violation(evidence, expected=expected, observed=seen, exchange=exchange, details=details))
+    return Passed(f"{what} got {seen}", details=details)
 
 
 def any_refusal(what: str, exchange: Exchange, after: Sequence[Exchange] = ()) -> str:
     """Where no source names the status or the code, any 4xx will do."""
+    seen = answer_of(exchange)
     if succeeded(exchange):
-        raise Violation(
-            f"{what} was accepted with {exchange.status}, but must be refused",
-            expected="a refusal",
-            observed=str(exchange.status),
-            exchange=[*after, exchange],
-        )
+        evidence = f"{what} was accepted with {seen}, but must be refused"
+        raise at_its_use(Violation(evidence, expected="a refusal", observed=seen, exchange=[*after, exchange]))
     if not was_refused(exchange):
-        raise NotTested(f"{what} got {answer_of(exchange)}, which is neither a yes nor a no", exchange=exchange)
-    return f"{what} got {answer_of(exchange)}"
+        raise NotTested(f"{what} got {seen}, which is neither a yes nor a no", exchange=exchange)
+    return f"{what} got {seen}"

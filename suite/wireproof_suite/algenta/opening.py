@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from wireproof import Run, gather
 from wireproof.rawjson import text_at
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, WireFailure
-from wireproof_suite.algenta import matrix
+from wireproof_suite.algenta import matrix, plans
 from wireproof_suite.algenta.adapters import start_adapters
 from wireproof_suite.algenta.session import MAY_FAIL, Session, succeeded
 
@@ -19,11 +19,18 @@ async def open_session(run: Run) -> AsyncIterator[Session]:
     run.http.trust(engine.mcp_url)
     # First, so that a framework that is not installed leaves no record behind.
     engine.adapters = await start_adapters(engine)
+    await gather(_make_contact(engine), _identify(engine))
     yield engine
-    if any(succeeded(one.exchange) for one in engine.sent):
-        await _identify(engine)
     await gather(*(adapter.close() for adapter in engine.adapters))
     matrix.report(engine)
+
+
+async def _make_contact(engine: Session) -> None:
+    """One case goes ahead of the rest, so that a wrong key is not tried dozens of times, nor a silence waited out."""
+    try:
+        await plans.first_case(engine)
+    except WireFailure as failure:
+        engine.out_of_reach = failure
 
 
 async def _identify(engine: Session) -> None:

@@ -59,15 +59,20 @@ def case_for(label: str, hours: int = 40) -> JsonObject:
 
 
 async def fresh_plan(engine: Session, label: str, hours: int = 40) -> Plan:
-    case = await engine.call(CREATE_CASE, json=case_for(label, hours))
-    if case.status in (401, 403):
-        raise Untestable(f"the engine refused {KEY} with {answer_of(case)}", exchange=case)
+    return await _plan_for(engine, await engine.call(CREATE_CASE, json=case_for(label, hours)))
+
+
+async def _plan_for(engine: Session, case: Exchange) -> Plan:
     analysis = await engine.call(_ANALYSE, _issued(CREATE_CASE, case, "case_id", 200, 201), json={})
     proposal = await engine.call(_PROPOSE, _issued(_ANALYSE, analysis, "run_id", 200, 201, 202))
     id, plan_hash, nonce = (_issued(_PROPOSE, proposal, name, 200, 201) for name in ("plan_id", "plan_hash", "nonce"))
+    conceal(engine, nonce)
+    return Plan(engine, id, plan_hash, proposal.object["nonce"], proposal)
+
+
+def conceal(engine: Session, nonce: str) -> None:
     if len(nonce) >= 16:  # a shorter one would blank out ordinary text
         engine.run.secrets.add(nonce)
-    return Plan(engine, id, plan_hash, proposal.object["nonce"], proposal)
 
 
 def _issued(route: str, exchange: Exchange, member: str, *statuses: int) -> str:
@@ -97,8 +102,16 @@ class Keyed(NamedTuple):
 
 
 @probe
+async def first_case(engine: Session) -> Exchange:
+    case = await engine.call(CREATE_CASE, json=case_for("approved and executed"))
+    if case.status in (401, 403):
+        raise Untestable(f"the engine refused {KEY} with {answer_of(case)}", exchange=case)
+    return case
+
+
+@probe
 async def first_plan(engine: Session) -> Plan:
-    return await fresh_plan(engine, "approved and executed")
+    return await _plan_for(engine, await first_case(engine))
 
 
 @probe

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from wireproof import NotTested, Outcome, Run, show
 from wireproof.rawjson import Json, dig, is_integer, text_at
-from wireproof.wire.exchange import OPAQUE, Exchange
+from wireproof.wire.exchange import OPAQUE, Exchange, WireFailure
 from wireproof_spec.schema import Shape
 from wireproof_suite.algenta.options import KEY, KEYS, Options, key_in
 
@@ -34,6 +34,7 @@ class Session:
         self.keys = {variable: key_in(run.settings, variable) for variable in KEYS}
         self.adapters: list[Adapter] = []
         self.cells: dict[tuple[str, str], Outcome] = {}  # by adapter and column of the framework matrix
+        self.out_of_reach: WireFailure | None = None  # why the first request got no answer
         self._sent: list[Sent] = []
         for key in self.keys.values():
             run.secrets.add(key)
@@ -46,6 +47,10 @@ class Session:
     def sent(self) -> list[Sent]:
         """Every answered request to the HTTP API, in probe order."""
         return sorted(self._sent, key=lambda one: one.exchange.rank)
+
+    def require_contact(self) -> None:
+        if self.out_of_reach:
+            raise self.out_of_reach
 
     async def call(
         self,
@@ -60,6 +65,7 @@ class Session:
 
         As from upstream's runner, the key is in X-API-Key, and even an empty body is labelled JSON.
         """
+        self.require_contact()
         method, path = route.split()
         url = self.base + path.replace("{id}", quote(id, safe="", errors="replace"))
         usual = {"x-api-key": self.key, "content-type": "application/json"}

@@ -7,7 +7,7 @@ from wireproof import Concern, NotTested, Violation, count, probe, show
 from wireproof.rawjson import JsonObject, object_at, text_at
 from wireproof.wire.exchange import OPAQUE
 from wireproof_spec.mcp.names import LEGACY
-from wireproof_suite.algenta import decisions, plans
+from wireproof_suite.algenta import decisions
 from wireproof_suite.algenta.gates import refused_denial
 from wireproof_suite.algenta.listener import listener
 from wireproof_suite.algenta.session import NO_KEY, Session
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @probe
 async def connection(engine: Session) -> "Connection":
     """In the newest revision that has a handshake, which is what the frameworks speak."""
-    await plans.first_plan(engine)  # a refused key or a silent engine is not this surface's to report
+    engine.require_contact()
     from wireproof_suite.mcp.client import CredentialsNeeded, NotOpened, connect
 
     headers = {"authorization": f"Bearer {engine.key}", "x-api-key": engine.key}
