@@ -15,12 +15,13 @@ from wireproof.files import require_distinct, write_atomically
 from wireproof.fleet.dispatch import PER_REMOTE_HOST, dispatch
 from wireproof.fleet.folder import Folder, opened
 from wireproof.fleet.jobs import Job, check
-from wireproof.fleet.pools import Pool, cluster_pool, local_pool
+from wireproof.fleet.pools import CORES, Pool, cluster_pool, local_pool
 from wireproof.fleet.reading import read_jobs
 from wireproof.fleet.summary import Summary
 from wireproof.registry import suite_for
 from wireproof.reporters import fleet as reporter
 from wireproof.reporters.terminal import print_lines, takes_colour
+from wireproof.targets import LocalPath
 from wireproof.terms import Allow
 from wireproof.text import inert
 
@@ -82,9 +83,11 @@ def _check_all(jobs: list[Job], folder: Folder, parsed: Namespace) -> Summary:
 def _pool(jobs: list[Job], parsed: Namespace) -> AbstractContextManager[Pool]:
     if parsed.scheduler:
         return cluster_pool(parsed.jobs, parsed.scheduler)
-    suites = map(suite_for, {job.protocol for job in jobs if not job.problem})
+    suites = [suite_for(protocol) for protocol in {job.protocol for job in jobs if not job.problem}]
     modules = [check.__module__, "wireproof.wire.http", *(topic.__name__ for one in suites for topic in one.topics)]
-    return local_pool(parsed.jobs, modules)
+    # A suite that takes a file starts something to run it, such as a browser, which would time out on a shared core.
+    is_heavy = any(LocalPath.transport in suite.transports for suite in suites)
+    return local_pool(parsed.jobs or (CORES if is_heavy else None), modules)
 
 
 def _parser() -> Parser:
@@ -100,7 +103,7 @@ def _parser() -> Parser:
     add("--json", action="store_true", help="print the summary as JSON, and nothing else")
 
     add = parser.add_argument_group("how many at once").add_argument
-    add("--jobs", type=int, metavar="N", help="runs (default: four per core, or the cluster's threads)")
+    add("--jobs", type=int, metavar="N", help="runs (default: six per core, or the cluster's threads)")
     add(
         "--per-host",
         type=int,

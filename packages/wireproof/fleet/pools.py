@@ -1,5 +1,6 @@
 """Where jobs run. Both places are a `concurrent.futures.Executor`, so one dispatcher drives either."""
 
+import gc
 import logging
 import os
 import signal
@@ -19,7 +20,8 @@ Value = TypeVar("Value")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
-_RUNS_PER_CORE = 4  # a run against a remote provider mostly waits
+_RUNS_PER_CORE = 6  # a run against a remote provider mostly waits
+_ALLOCATIONS_PER_SWEEP = 10_000
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 
@@ -95,5 +97,7 @@ def _follow(lifeline: Connection) -> None:
             os.kill(os.getpid(), signal.SIGTERM)
             time.sleep(0.05)
 
+    gc.freeze()  # searching the imported modules for garbage took an eighth of a run's time, and unshared their pages
+    gc.set_threshold(_ALLOCATIONS_PER_SWEEP)
     os.setpgrp()  # Ctrl-C is for the parent to hear
     threading.Thread(target=watch, daemon=True).start()
