@@ -197,7 +197,7 @@ class Run:
         secrets = Secrets()
         for name, value in [*self.headers.items(), *self.settings.expanded_env().items()]:
             secrets.add_named(name, value)
-        secrets.add_environment(self.provider_env)
+        secrets.add_environment(self.provider_env, self.suite.variables)
         for name, spec in options.declared(self.suite.options).items():
             if spec.secret:
                 for value in options.values_of(self.settings.options.get(name)):

@@ -45,10 +45,11 @@ class Secrets:
                 self.add_named(*pair.strip().partition("=")[::2])
         self.add_url(value)
 
-    def add_environment(self, environ: Mapping[str, str]) -> None:
-        """Variables that were inherited, not chosen: only the name says which are secret."""
+    def add_environment(self, environ: Mapping[str, str], credentials: Sequence[str]) -> None:
+        """Variables that were inherited: only the name says which are secret. `credentials` are the protocol's own."""
         for name, value in environ.items():
-            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_UNNAMED and not value.startswith("/"):
+            is_plausible = name in credentials or (len(value) >= _SHORTEST_UNNAMED and not value.startswith("/"))
+            if _SECRET_NAME.search(name) and is_plausible:
                 self.add(value)
             elif "@" in value:
                 self.add_url(value)
