@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
+from anyio.abc import ByteReceiveStream, ByteSendStream
+
 from wireproof_providers.agent_post.admin_routes import ADMIN_ROUTES, CLEANUP, bearer
 from wireproof_providers.agent_post.agent_routes import AGENT_ROUTES, TAKE_FILES, media_type_of
 from wireproof_providers.agent_post.bodies import Bodies
@@ -43,7 +45,7 @@ class AgentPost(Bodies):
         parser.add_argument(
             "--data-dir",
             metavar="FOLDER",
-            help=f"where the server keeps its state, or {IN_MEMORY} (default: $AGENT_POST_DATA_DIR, else agent-post-data/PORT)",
+            help=f"for the server's state, or {IN_MEMORY} (default: $AGENT_POST_DATA_DIR, else agent-post-data/PORT)",
         )
 
     def __init__(
@@ -62,6 +64,11 @@ class AgentPost(Bodies):
                 raise ValueError("set AGENT_POST_ADMIN_PASSWORD to a password of 12 bytes or more")
             data_dir = data_dir or self.env.get("AGENT_POST_DATA_DIR") or f"agent-post-data/{urlsplit(origin).port}"
         super().__init__(admin_password, None if data_dir in ("", IN_MEMORY) else Path(data_dir), clock)
+
+    async def serve_stdio(self, stdin: ByteReceiveStream, stdout: ByteSendStream) -> int:
+        from wireproof_providers.agent_post.adapter import Adapter
+
+        return await Adapter(self.env).serve_stdio(stdin, stdout)
 
     def http_app(self) -> "ASGIApp":
         # Imported here, so that a stdio launch does not wait for it.

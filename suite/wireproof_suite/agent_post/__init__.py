@@ -16,6 +16,7 @@ from wireproof_suite.agent_post import (
     restart,
     retention,
     strictness,
+    whole_inbox,
     wire,
 )
 from wireproof_suite.agent_post.options import ADMIN_PASSWORD, Options
@@ -28,6 +29,7 @@ SUITE = Suite(
     topics=[
         authentication,
         reading,
+        whole_inbox,
         acks,
         fan_out,
         deduplication,
@@ -46,5 +48,6 @@ SUITE = Suite(
     options=Options,
     variables=(ADMIN_PASSWORD, "AGENT_POST_DATA_DIR"),
     allow=Allow.WRITE,
+    finders=("expect", "expect_refusals"),
     commands={"doctor": "wireproof_suite.agent_post.doctor:main"},
 )

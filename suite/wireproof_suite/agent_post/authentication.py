@@ -2,14 +2,24 @@
 
 from dataclasses import replace
 from ipaddress import ip_address
+from typing import Any
 
-from wireproof import NotTested, Outcome
-from wireproof.rawjson import text_at
-from wireproof.wire.exchange import OPAQUE
+from wireproof import NotTested, Outcome, show
+from wireproof.rawjson import dig, text_at
+from wireproof.wire.exchange import OPAQUE, Exchange
 from wireproof_suite.agent_post.access import HUB, Room, items
 from wireproof_suite.agent_post.api import ADMIN_API, AGENT_API, Agent
 from wireproof_suite.agent_post.capabilities import AUTHENTICATION, MESSAGES
-from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed, outcome, picked
+from wireproof_suite.agent_post.judging import (
+    Refusal,
+    answer,
+    expect,
+    expect_refusals,
+    needed,
+    outcome,
+    picked,
+    succeeded,
+)
 from wireproof_suite.agent_post.provisioned import Provisioned
 from wireproof_suite.agent_post.scenes import Scene, scenario
 
@@ -19,7 +29,13 @@ DENIED = Refusal(403, "source_ip_denied")
 
 @scenario
 async def entering(scene: Scene) -> None:
-    request, agent = scene.session.api.request, await scene.access.agent(0, HUB)
+    async def request(method: str, route: str, credential: str | None, **options: Any) -> Exchange:
+        exchange = await scene.session.api.request(method, route, credential, **options)
+        if method == "GET" and succeeded(exchange):
+            exchange.tags.add(OPAQUE)  # what the caller should not have been shown
+        return exchange
+
+    agent = await scene.access.agent(0, HUB)
     scene.facts["agent"] = agent
     scene["me"] = await scene.session.ready()
     unheard = {"to_agent_ids": [scene.nobody], "body": scene.body("no key")}
@@ -27,13 +43,13 @@ async def entering(scene: Scene) -> None:
         {
             "GET limits with no key": request("GET", AGENT_API + "limits", None),
             "a send with no key": request("POST", AGENT_API + "messages/direct", None, json=unheard),
-            "GET me with an unknown key": request("GET", AGENT_API + "me", scene.nobody, tags=[OPAQUE]),
-            "GET state with no credential": request("GET", ADMIN_API + "state", None, tags=[OPAQUE]),
-            "GET state with an agent's key": request("GET", ADMIN_API + "state", agent.key, tags=[OPAQUE]),
+            "GET me with an unknown key": request("GET", AGENT_API + "me", scene.nobody),
+            "GET state with no credential": request("GET", ADMIN_API + "state", None),
+            "GET state with an agent's key": request("GET", ADMIN_API + "state", agent.key),
         }
     )
     password = scene.session.admin.password
-    scene["GET me with the admin password"] = await request("GET", AGENT_API + "me", password, tags=[OPAQUE])
+    scene["GET me with the admin password"] = await request("GET", AGENT_API + "me", password)
     scene["login"] = login = await request("POST", ADMIN_API + "login", None, json={"password": password})
     cookie = {"cookie": login.headers.get("set-cookie", "").partition(";")[0]}
     scene.run.secrets.add_named("cookie", cookie["cookie"])
@@ -58,9 +74,9 @@ async def accounts(scene: Scene) -> None:
     hub = await admin.agent(0, HUB)
     scene.facts["agent"] = agent = await admin.create_agent("visitor", host_id)
     forwarded = dict.fromkeys(("x-forwarded-for", "x-real-ip"), elsewhere[0]) | {"forwarded": f'for="{elsewhere[0]}"'}
+    scene["directory, new"] = await hub.get("directory", host_id=host_id)
     await scene.together(
         {
-            "host_id": hub.get("directory", host_id=host_id),
             "name": hub.get("directory", name=agent.name[1:].upper()),
             "unlisted": agent.get("me"),
             "forwarded": agent.call("GET", "me", headers=forwarded),
@@ -70,6 +86,7 @@ async def accounts(scene: Scene) -> None:
     scene["listed"] = await agent.get("me")
     if scene["listed"].status == 403:
         raise NotTested("needs source-address, which failed")
+    scene["directory, seen"] = await hub.get("directory", host_id=host_id, name=agent.name)
     await _replace_keys(scene, admin, agent)
     await _disable(scene, admin, Room(hub, agent))
 
@@ -109,12 +126,16 @@ async def _disable(scene: Scene, admin: Provisioned, room: Room) -> None:
 async def identity(scene: Scene) -> str:
     """A key stands for one agent (REQ-09).
 
-    Calls GET me with a test agent's key.
+    Calls GET me with a test agent's key. Supplied keys have no known owner, but must be of three agents.
     """
     me, agent = scene["me"], scene.facts["agent"]
     expected = {"id": agent.id, "name": agent.name, "host_id": agent.host_id, "enabled": True}
-    expect("REQ-09: GET me gives", picked(answer(me), expected), expected, me)
-    return f"GET me gives {agent.name}"
+    got = picked(answer(me), expected)
+    if not isinstance(scene.access, Provisioned):
+        owners = {(await scene.access.agent(seat, HUB)).id for seat in range(3)}
+        got["agents for three keys"], expected["agents for three keys"] = len(owners), 3
+    expect("REQ-09: GET me gives", got, expected, me)
+    return f"GET me gives {show(agent.name)}"
 
 
 @AUTHENTICATION.check("key-required", entering, fix="Look the bearer key up before routing, on every agent route.")
@@ -147,7 +168,9 @@ async def admin_separate(scene: Scene) -> Outcome:
     )
 
 
-@AUTHENTICATION.check("admin-csrf", entering, fix="With a login's cookie, demand X-CSRF-Token on all but GET.")
+@AUTHENTICATION.check(
+    "admin-csrf", entering, replayable=False, fix="With a login's cookie, demand X-CSRF-Token on all but GET."
+)
 async def admin_csrf(scene: Scene) -> Outcome:
     """An administrator's cookie alone changes nothing (REQ-03).
 
@@ -231,7 +254,7 @@ async def directory(scene: Scene) -> str:
     Looks for a new agent by host and by part of its name in capitals; then again while it, or its host, is disabled.
     """
     for step, what, is_listed in (
-        ("host_id", "filtered by host_id", True),
+        ("directory, new", "filtered by host_id", True),
         ("name", "filtered by name", True),
         ("directory, agent", "once the agent is disabled", False),
         ("directory, host", "once its host is disabled", False),
@@ -240,3 +263,15 @@ async def directory(scene: Scene) -> str:
         found = sorted({"the test agent" if id == scene.facts["agent"].id else "others" for id in ids})
         expect(f"REQ-12: {what}, the directory lists", found, ["the test agent"] * is_listed, scene[step])
     return "a new agent is found by host and by name, and not once disabled"
+
+
+@MESSAGES.check("last-access", accounts, needs=("directory",), fix="Note the time of each request that is admitted.")
+async def last_access(scene: Scene) -> str:
+    """An agent's `last_access` is null until it makes a request, and a time from then on (REQ-12).
+
+    Looks a new agent up before and after it is first admitted.
+    """
+    seen = scene.all("directory, new", "directory, seen")
+    got = ["a time" if dig(answer(one), "agents", 0, "last_access") else None for one in seen]
+    expect("REQ-12: before and after an agent's first request, last_access is", got, [None, "a time"], seen)
+    return "null for a new agent, and a time after its first request"

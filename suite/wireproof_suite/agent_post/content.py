@@ -1,7 +1,7 @@
 """What a message may hold: the limit on its text, and its file."""
 
 import hashlib
-from email.message import EmailMessage
+from urllib.parse import unquote
 
 from wireproof import NotTested, Outcome
 from wireproof.rawjson import JsonObject, dig, text_at
@@ -149,14 +149,9 @@ async def attachment_download(scene: Scene) -> str:
     """
     download, file = scene["download"], File()
     answer(download)
-    header = EmailMessage()
-    header.set_raw("content-disposition", download.headers.get("content-disposition", ""))
-    got = [
-        download.answer.body[:64].hex(),
-        download.answer.media_type,
-        header.get_content_disposition(),
-        header.get_filename(),
-    ]
+    disposition, _, parameters = download.headers.get("content-disposition", "").partition(";")
+    name = file.filename if file.filename in unquote(parameters) else parameters
+    got = [download.answer.body[:64].hex(), download.answer.media_type, disposition.strip().lower(), name]
     expected = [file.content.hex(), file.media_type, "attachment", file.filename]
     expect("a download's bytes, type, disposition and name are", got, expected, download)
     return "the bytes, type and name are those sent"

@@ -9,11 +9,12 @@ from wireproof_suite.agent_post.access import Room, items
 from wireproof_suite.agent_post.capabilities import ACK_READ, ACKS, DEDUPLICATION, LEASES
 from wireproof_suite.agent_post.judging import answer, expect, receipt
 from wireproof_suite.agent_post.scenes import Scene, scenario
+from wireproof_suite.agent_post.spec import POLL_SECONDS
 
 _SHORT_LEASE = 2
 _LEASE_IN_ROUND_TRIPS = 8
 _EARLY = 0.7  # of the lease
-_POLL_SECONDS, _POLLS = 0.5, 6
+_POLLS = 6
 _CLOCK_SLACK = 1.0  # a server may keep its times in whole seconds
 
 
@@ -74,15 +75,21 @@ async def _until_claimable(scene: Scene, room: Room) -> None:
     """The server's clock decides, so its inbox is asked."""
     for _ in range(_POLLS):
         scene["counts"] = await scene.inbox(room)
-        if not is_integer(leased := scene.counts("counts")["leased"]) or leased <= ("long" in scene.facts):
+        if not _is_still_leased(scene):
             return
-        await scene.run.http.pause(_POLL_SECONDS)
+        await scene.run.http.pause(POLL_SECONDS)
+
+
+def _is_still_leased(scene: Scene) -> bool:
+    """One message may be under the long lease from before the change."""
+    leased = scene.counts("counts")["leased"]
+    return not is_integer(leased) or leased > ("long" in scene.facts)
 
 
 def _timing(scene: Scene) -> JsonObject:
-    return {"lease_seconds": scene.facts["seconds"], "poll_interval_seconds": _POLL_SECONDS, "order": "oldest"} | {
-        "deadline_seconds": scene.facts["seconds"] + _POLLS * _POLL_SECONDS
-    }
+    seconds = scene.facts["seconds"]
+    deadline = seconds + _POLLS * POLL_SECONDS
+    return {"lease_seconds": seconds, "poll_interval_seconds": POLL_SECONDS, "deadline_seconds": deadline}
 
 
 @LEASES.check(
@@ -129,14 +136,12 @@ async def lease_lapses(scene: Scene) -> Passed:
 
     Waits out the lease, polls the inbox until the server agrees, and claims.
     """
-    seen, what = (
-        scene.all("counts", "late ACKs", "second claim"),
-        f"after a lease of {scene.facts['seconds']} s has lapsed",
-    )
-    if scene.statuses("late ACKs")[:1] == ["read"] and scene.counts("counts")["claimable"]:
-        return Passed(f"{what}, the inbox counts the message claimable", details=_timing(scene))
-    expect(f"REQ-27: {what}, a claim gives", scene.names("second claim", ["unread"]), ["unread"], seen)
-    return Passed(f"{what}, the message was claimed again", details=_timing(scene))
+    seen, seconds = scene.all("counts", "late ACKs", "second claim"), scene.facts["seconds"]
+    got = {"counted as claimable": not _is_still_leased(scene)}
+    if scene.statuses("late ACKs")[:1] != ["read"]:  # or it is gone, which is for ack-expired to judge
+        got["claimed again"] = "unread" in scene.names("second claim")
+    expect(f"REQ-27: after its lease of {seconds} s, an unread message is", got, dict.fromkeys(got, True), seen)
+    return Passed(f"free again after a lease of {seconds} s", details=_timing(scene))
 
 
 @ACKS.check("ack-expired", expiry, alone=True, needs=("lease-lapses",), fix="Test the deadline before the read mark.")

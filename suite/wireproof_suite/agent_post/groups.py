@@ -1,10 +1,13 @@
 """A group's life: invitation, joining, sending and leaving."""
 
+from dataclasses import replace
+
 from wireproof import Outcome, gather
 from wireproof.rawjson import dig, object_at
 from wireproof_suite.agent_post.access import HUB, STRANGER, Room, items, pages
 from wireproof_suite.agent_post.api import Agent
-from wireproof_suite.agent_post.capabilities import GROUPS
+from wireproof_suite.agent_post.capabilities import DEDUPLICATION, GROUPS
+from wireproof_suite.agent_post.deduplication import status_of
 from wireproof_suite.agent_post.fan_out import NO_FILE, NOT_A_MEMBER
 from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed
 from wireproof_suite.agent_post.scenes import BODY_CODEPOINTS, Scene, scenario
@@ -13,7 +16,7 @@ from wireproof_suite.agent_post.supplied import require_group_quota
 
 @scenario
 async def meeting(scene: Scene) -> None:
-    scene.requires(group_members=3, message_count=4, body_codepoints=BODY_CODEPOINTS)
+    scene.requires(group_members=3, message_count=6, body_codepoints=BODY_CODEPOINTS)
     owner, member, outsider = await gather(*map(scene.access.agent, range(3), (HUB, "member", STRANGER)))
     made = require_group_quota(await owner.post("groups", name=scene.body("group"), invitee_ids=[member.id]))
     room = Room(owner, member, needed(made, "channel_id"), needed(made, "group", "id"))
@@ -27,6 +30,7 @@ async def meeting(scene: Scene) -> None:
     )
     await _try_doors(scene, room, "an invitee")
     await _join(scene, room, outsider)
+    await _share(scene, room, outsider)
     await _leave(scene, room)
 
 
@@ -47,7 +51,8 @@ async def _join(scene: Scene, room: Room, outsider: Agent) -> None:
     await scene.together({"counts on joining": scene.inbox(room), "member's history": scene.history(room)})
     await scene.send(room, "after joining")
     scene["counts as a member"] = await scene.inbox(room)
-    scene["member's claim"] = await scene.claim(room, order="newest")
+    await scene.claim(room, order="newest")
+    scene["repeat"] = await scene.offer(room, scene.body("after joining"))
     await scene.together(
         {
             "a second join": member.post("groups/{}/join", group),
@@ -60,6 +65,18 @@ async def _join(scene: Scene, room: Room, outsider: Agent) -> None:
     )
     scene["owner's view"] = await owner.get("groups/{}", group)
     scene["an invitation by a member"] = await member.post(invite, group, invitee_ids=[outsider.id])
+
+
+async def _share(scene: Scene, room: Room, third: Agent) -> None:
+    await room.sender.post("groups/{}/invitations", room.group_id, invitee_ids=[third.id])
+    await third.post("groups/{}/join", room.group_id)
+    theirs = replace(room, reader=third)
+    await scene.send(theirs, "to both")
+    scene["counts before another's ACK"] = await scene.inbox(room)
+    await scene.claim(theirs, order="newest")
+    if (third, scene.ids["to both"]) in scene.leases:
+        scene["another's ACK"] = await scene.ack(scene.lease(theirs, "to both"))
+        scene["counts after another's ACK"] = await scene.inbox(room)
 
 
 async def _leave(scene: Scene, room: Room) -> None:
@@ -77,7 +94,7 @@ def _doors(scene: Scene, who: str) -> dict[str, Refusal]:
 
 @GROUPS.check("group-creation", meeting, fix="Make the creator owner and active, and each invitee pending.")
 async def group_creation(scene: Scene) -> str:
-    """A group's creator is its owner and a member. An invitee is pending, and sees the group but not its members (REQ-18).
+    """A group's creator is its owner and a member. An invitee is pending, and cannot see the members (REQ-18).
 
     Makes a group with one invitee, which then reads and lists it.
     """
@@ -166,3 +183,32 @@ async def group_leaving(scene: Scene) -> Outcome:
         got = {"unread": scene.counts("counts after leaving")["unread"], "ACK": scene.statuses("ACK after leaving")}
         expect("REQ-23: a former member has", got, {"unread": 0, "ACK": ["message_purged"]}, seen)
     return cases.conclude("a former member was refused each way in, and its lease is gone")
+
+
+@GROUPS.check(
+    "group-read-state", meeting, needs=("group-joining", "fan-out-read-state"), fix="Keep a delivery for each member."
+)
+async def group_read_state(scene: Scene) -> str:
+    """Each member has its own lease and read mark on a group's message (REQ-24).
+
+    One of two recipients claims and acknowledges a message, between two looks at the other's inbox.
+    """
+    before, after = "counts before another's ACK", "counts after another's ACK"
+    seen = scene.all(before, "another's ACK", after)
+    expect(
+        "REQ-24: once one member has read a message, another's inbox counts",
+        scene.counts(after),
+        scene.counts(before),
+        seen,
+    )
+    return "the other member's inbox is unchanged"
+
+
+@DEDUPLICATION.check("dedup-group", meeting, needs=("dedup-after-ack",), fix="Send to a group by the common path.")
+async def dedup_group(scene: Scene) -> str:
+    """A repeat in a group is a duplicate, as it is in a private channel (REQ-43).
+
+    Sends a text to a group twice.
+    """
+    expect("REQ-43: a repeat in a group is", status_of(scene, "repeat"), "duplicate", scene["repeat"])
+    return "the repeat is a duplicate"

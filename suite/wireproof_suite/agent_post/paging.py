@@ -64,7 +64,7 @@ async def paging_listings(scene: Scene) -> str:
 
 @PAGING.check("paging-validation", misspeaking, fix="Refuse a bad limit or cursor. Never clamp or ignore one.")
 async def paging_validation(scene: Scene) -> Outcome:
-    """A `limit` outside 1 to `page_size` is `invalid_limit`, and a cursor that is none of the server's `invalid_cursor`.
+    """A `limit` outside 1 to `page_size` is `invalid_limit`, and a made-up cursor is `invalid_cursor`.
 
     Lists channels with limit 0, with one more than `page_size`, and with the cursor `!!`.
     """

@@ -86,7 +86,8 @@ class Provisioned(Access):
         return await self.create_agent(role, self._host_id)
 
     async def room(self, sender: str, reader: str) -> Room:
-        return Room(*await gather(self.agent(0, sender), self.agent(1, reader)))
+        one, other = await gather(self.agent(0, sender), self.agent(1, reader))
+        return Room(one, other)
 
     async def put_settings(self, **changes: int) -> Exchange:
         """The only way to the settings: lowering a limit purges every channel on the server."""

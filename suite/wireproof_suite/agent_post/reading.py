@@ -18,7 +18,7 @@ _AWKWARD = " e\u0301 \U0001f4ee\t<&>\r\n"  # trimming, normalising or escaping w
 @scenario
 async def reading(scene: Scene) -> None:
     scene.requires(message_count=7, claim_batch=2)
-    scene.facts["room"] = room = await scene.room()
+    scene.facts["room"] = room = await scene.room(sender="writer")
     await scene.send(room, "first", file=scene.sample_file())
     await scene.send(room, "second", body=scene.body("second") + _AWKWARD)
     for name in SENT[2:]:

@@ -1,5 +1,7 @@
 """The route-reply feature: text into the channel of a retained message."""
 
+from typing import TYPE_CHECKING
+
 from wireproof import Outcome, gather
 from wireproof.rawjson import encode, text_at
 from wireproof.wire.exchange import MALFORMED
@@ -13,6 +15,9 @@ from wireproof_suite.agent_post.multipart import form, metadata_part
 from wireproof_suite.agent_post.retention import filling
 from wireproof_suite.agent_post.scenes import Scene, scenario
 from wireproof_suite.agent_post.strictness import JSON
+
+if TYPE_CHECKING:
+    from wireproof.wire.http import RequestOptions
 
 _ROUTE = "messages/{}/reply"
 _UNAVAILABLE = Refusal(404, "message_unavailable")
@@ -40,7 +45,7 @@ async def replying(scene: Scene) -> None:
     scene["reply to one's own"] = await sender.post(_ROUTE, parent, body=scene.body("reply to one's own"))
     scene["history"] = await scene.history(room)
     text, route = encode(scene.body("malformed")), path(_ROUTE, parent)
-    requests = [
+    requests: list[RequestOptions] = [
         {"json": {"body": scene.body("redirected"), "to_agent_ids": [scene.nobody]}},
         {"body": b'{"body":"x","body":%s}' % text, "headers": JSON},
         {"body": b'{"Body":%s}' % text, "headers": JSON},
@@ -50,7 +55,7 @@ async def replying(scene: Scene) -> None:
     await scene.together(
         {
             **{
-                step: reader.call("POST", route, **request, tags=[MALFORMED])
+                step: reader.call("POST", route, **request | {"tags": [MALFORMED]})
                 for step, request in zip(_MALFORMED, requests, strict=True)
             },
             "a third agent's reply": outsider.post(_ROUTE, parent, body=scene.body("outsider")),
@@ -78,7 +83,7 @@ async def reply_result(scene: Scene) -> str:
 @REPLY.check(
     "reply-routing",
     replying,
-    needs=("reply-result", "private-channel"),
+    needs=("reply-result", "delivery", "private-channel"),
     fix="Send into the parent's channel, as the caller.",
 )
 async def reply_routing(scene: Scene) -> str:

@@ -50,7 +50,7 @@ async def restart_keeps_messages(scene: Scene) -> str:
     """
     seen = scene.all("history", *(["download"] if "download" in scene else []))
     got = sorted(scene.names("history", _SENT), key=_SENT.index) if succeeded(seen[0]) else [outcome(seen[0])]
-    if "download" in scene and scene["download"].answer.body != File.content:
+    if "read" in got and "download" in scene and scene["download"].answer.body != File.content:
         got.append("but not the file")
     expect("after a kill and a restart, the history gives", got, _SENT, seen)
     return "three messages survived SIGKILL"

@@ -36,9 +36,8 @@ async def _fill(scene: Scene, room: Room, messages: int, files: int, file: File 
         await _exceed_messages(scene, room, messages, file)
     if file and files <= min(_MOST_FILES, messages - 2):
         await _exceed_files(scene, room, files, file)
-    raise NotTested(
-        f"cannot fill a channel of {messages} messages and {files} files: use the admin password and --allow disposable"
-    )
+    limits = f"a channel that keeps {messages} messages and {files} files"
+    raise NotTested(f"cannot overfill {limits}: use the admin password and --allow disposable")
 
 
 async def _exceed_messages(scene: Scene, room: Room, count: int, file: File | None) -> None:

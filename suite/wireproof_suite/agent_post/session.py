@@ -11,7 +11,7 @@ from wireproof_suite.agent_post.api import Api
 from wireproof_suite.agent_post.judging import answer
 from wireproof_suite.agent_post.options import ADMIN_PASSWORD, API_KEYS
 from wireproof_suite.agent_post.provisioned import Provisioned
-from wireproof_suite.agent_post.spec import FEATURES, PROFILE, REVISION
+from wireproof_suite.agent_post.spec import FEATURES, POLL_SECONDS, PROFILE, REVISION
 from wireproof_suite.agent_post.supplied import Supplied, supplied_keys
 
 
@@ -71,6 +71,7 @@ def _record(run: Run, access: Access) -> None:
         "label": access.label,
         "observer": "Wireproof, as each test agent",
         "order": "scenarios side by side, or in turn with supplied keys; then leases, retention, settings and restart",
+        "poll_interval_seconds": POLL_SECONDS,
         "deadline_seconds": {"exchange": run.settings.timeout, "run": run.settings.deadline},
     }
     run.notes.append("Each result holds for its own capability on this server. None certifies a client or a runtime.")

@@ -1,4 +1,4 @@
-"""Where the rules are written."""
+"""Where the rules are written, and what a run record says of them."""
 
 from wireproof import Spec
 
@@ -7,3 +7,4 @@ SPEC = Spec("https://github.com/leoli-dev/agent-post/blob/main/docs/")
 
 PROFILE = "transport-invariants"
 FEATURES = ("message_context_v1", "route_reply_v1", "ack_read_v1")
+POLL_SECONDS = 0.5  # between looks at an inbox, for a lease that should have lapsed
