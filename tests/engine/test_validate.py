@@ -75,6 +75,10 @@ def test_state_lasts_for_one_file_and_a_warning_leaves_it_valid(run):
     ]
 
 
+def test_an_array_is_read_as_one_whatever_the_file_is_called(run):
+    assert run({"a.jsonl": '[\n{"n": 1},\n{"n": 2}\n]\n'})[1].startswith("a.jsonl: valid (2 × step)")
+
+
 def test_a_judge_may_fault_the_whole_file(run):
     assert run({"a.json": '{"n": 7}'})[1].startswith("a.json: error: the last step is 7")
 

@@ -12,14 +12,14 @@ from wireproof_misbehave.ojcp.overlays import (
     WAITS,
     EditsAnswers,
     EditsManifest,
+    Site,
 )
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_providers.ojcp.sessions import Application
 
 
 @misbehaviour("begin-fails", trips={"begin-application-returns-session": "gave provider_error"}, needs=TEST_JOB)
-class BeginFails(CareersSite):
+class BeginFails(Site):
     """Fails every begin."""
 
     @override
@@ -67,7 +67,7 @@ class SubmittedTooSoon(EditsAnswers):
 @misbehaviour(
     "polling-unlimited", warns={"fast-polling-throttled": "a second poll at once gave a result"}, needs=TEST_JOB
 )
-class PollingUnlimited(CareersSite):
+class PollingUnlimited(Site):
     """Lets an agent poll as fast as it likes."""
 
     @override
@@ -76,7 +76,7 @@ class PollingUnlimited(CareersSite):
 
 
 @misbehaviour("anonymous-applications", warns={"declaration-required": "was served"}, needs=TEST_JOB)
-class AnonymousApplications(CareersSite):
+class AnonymousApplications(Site):
     """Opens applications for agents that do not say who they are."""
 
     @override
@@ -85,7 +85,7 @@ class AnonymousApplications(CareersSite):
 
 
 @misbehaviour("short-tokens", trips={"session-token-strength": "32 characters, which hold 128 bits"}, needs=TEST_JOB)
-class ShortTokens(CareersSite):
+class ShortTokens(Site):
     """Makes tokens of 128 bits."""
 
     @override
@@ -109,7 +109,7 @@ class ConstantToken(EditsManifest):
     trips={"application-ids-unpredictable": 'application ids can be guessed…"app-0'},
     needs=TEST_JOB,
 )
-class CountedApplications(CareersSite):
+class CountedApplications(Site):
     """Numbers its applications."""
 
     @override
@@ -127,7 +127,7 @@ class SubmitWithoutId(EditsAnswers):
 @misbehaviour(
     "submission-forgotten", trips={"status-follows-submit": 'after submit is "pending_submission"'}, needs=TEST_JOB
 )
-class SubmissionForgotten(CareersSite):
+class SubmissionForgotten(Site):
     """Says submitted, and keeps the application open."""
 
     @override
@@ -136,7 +136,7 @@ class SubmissionForgotten(CareersSite):
 
 
 @misbehaviour("any-token", trips={"wrong-token-refused": "a made-up token gave a result"}, needs=TEST_JOB)
-class AnyToken(CareersSite):
+class AnyToken(Site):
     """Never looks at the session token."""
 
     @override
@@ -147,7 +147,7 @@ class AnyToken(CareersSite):
 @misbehaviour(
     "any-live-token", trips={"wrong-token-refused": "another application's token gave a result"}, needs=TEST_JOB
 )
-class AnyLiveToken(CareersSite):
+class AnyLiveToken(Site):
     """Takes the token of any application."""
 
     @override
@@ -159,7 +159,7 @@ class AnyLiveToken(CareersSite):
 @misbehaviour(
     "answers-unchecked", trips={"screening-answers-validated": 'bad answers gave status "submitted"'}, needs=TEST_JOB
 )
-class AnswersUnchecked(CareersSite):
+class AnswersUnchecked(Site):
     """Takes any answers, or none."""
 
     @override
@@ -168,7 +168,7 @@ class AnswersUnchecked(CareersSite):
 
 
 @misbehaviour("submit-needs-eeo", trips={"eeo-optional": 'for want of "eeo"'}, needs=TEST_JOB)
-class SubmitNeedsEeo(CareersSite):
+class SubmitNeedsEeo(Site):
     """Refuses an application that has no EEO data."""
 
     @override
@@ -183,7 +183,7 @@ class SubmitNeedsEeo(CareersSite):
     warns={"session-tied-to-signer": "by a second agent was accepted"},
     needs=(*TEST_JOB, *KEYRING),
 )
-class AnySignerSubmits(CareersSite):
+class AnySignerSubmits(Site):
     """Lets one verified agent submit another's application."""
 
     @override
@@ -197,7 +197,7 @@ class AnySignerSubmits(CareersSite):
     needs=(*TEST_JOB, *WAITS),
     serve=SHORT_SESSIONS,
 )
-class SessionsNeverExpire(CareersSite):
+class SessionsNeverExpire(Site):
     """Names an expiry, and ignores it."""
 
     @override

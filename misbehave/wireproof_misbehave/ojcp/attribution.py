@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import KEYRING, TEST_JOB
-from wireproof_providers.ojcp import CareersSite
+from wireproof_misbehave.ojcp.overlays import KEYRING, TEST_JOB, Site
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_spec.ojcp.attribution import Attribution, Evidence, Reference
 
@@ -16,7 +15,7 @@ from wireproof_spec.ojcp.attribution import Attribution, Evidence, Reference
     trips={"attribution-fixtures": "anonymous-forged-reference: begin_application gave invalid_field_value"},
     needs=TEST_JOB,
 )
-class RefusesBadReference(CareersSite):
+class RefusesBadReference(Site):
     """Turns an application away over a bad reference."""
 
     @override
@@ -28,7 +27,7 @@ class RefusesBadReference(CareersSite):
 
 
 @misbehaviour("ignores-references", trips={"attribution-fixtures": 'expected method "reference"'}, needs=TEST_JOB)
-class IgnoresReferences(CareersSite):
+class IgnoresReferences(Site):
     """Issues references, and credits none."""
 
     @override
@@ -41,7 +40,7 @@ class IgnoresReferences(CareersSite):
     trips={"attribution-fixtures": 'anonymous-reference-for-other-job: attribution is {"method": "reference"}'},
     needs=TEST_JOB,
 )
-class ReferenceForAnyJob(CareersSite):
+class ReferenceForAnyJob(Site):
     """Credits a reference that was issued for another job."""
 
     @override
@@ -54,7 +53,7 @@ class ReferenceForAnyJob(CareersSite):
     trips={"attribution-fixtures": 'expected method "impression_match"'},
     needs=(*TEST_JOB, *KEYRING),
 )
-class IgnoresImpressions(CareersSite):
+class IgnoresImpressions(Site):
     """Credits nobody without a reference."""
 
     @override
@@ -63,7 +62,7 @@ class IgnoresImpressions(CareersSite):
 
 
 @misbehaviour("hides-referrer", warns={"attribution-fixtures": "referred_by is missing"}, needs=(*TEST_JOB, *KEYRING))
-class HidesReferrer(CareersSite):
+class HidesReferrer(Site):
     """Credits another agent's reference without naming it."""
 
     @override
@@ -74,7 +73,7 @@ class HidesReferrer(CareersSite):
 @misbehaviour(
     "credits-claimed-id", trips={"claimed-id-earns-no-credit": '{"method": "impression_match"}'}, needs=TEST_JOB
 )
-class CreditsClaimedId(CareersSite):
+class CreditsClaimedId(Site):
     """Matches impressions on an id that nobody verified."""
 
     def _claimed(self, arguments: Json, agent: Agent | None) -> Agent | None:

@@ -5,15 +5,14 @@ from starlette.requests import Request as WebRequest
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import EditsAnswers, EditsManifest, patched
+from wireproof_misbehave.ojcp.overlays import EditsAnswers, EditsManifest, Site, patched
 from wireproof_providers.mcp.server import HttpCall, Request, RpcError, Tool, structured_result, text_result
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_spec.schema import Problem
 
 
 @misbehaviour("errors-as-is-error", trips={"error-envelope": "gave an isError result"})
-class ErrorsAsIsError(CareersSite):
+class ErrorsAsIsError(Site):
     """Reports failures as MCP SDKs do by default."""
 
     @override
@@ -27,7 +26,7 @@ class ErrorsAsIsError(CareersSite):
 
 
 @misbehaviour("errors-as-success", trips={"error-envelope": "an error envelope in a successful result"})
-class ErrorsAsSuccess(CareersSite):
+class ErrorsAsSuccess(Site):
     """Puts the error envelope in a successful result."""
 
     @override
@@ -41,7 +40,7 @@ class ErrorsAsSuccess(CareersSite):
 
 
 @misbehaviour("bare-invalid-params", trips={"error-envelope": "gave error -32602"})
-class BareInvalidParams(CareersSite):
+class BareInvalidParams(Site):
     """Lets its framework refuse bad arguments."""
 
     @override
@@ -50,7 +49,7 @@ class BareInvalidParams(CareersSite):
 
 
 @misbehaviour("invented-error-code", trips={"error-envelope": '/error_code is "no_such_thing"'})
-class InventedErrorCode(CareersSite):
+class InventedErrorCode(Site):
     """Has an error code of its own."""
 
     @override
@@ -59,7 +58,7 @@ class InventedErrorCode(CareersSite):
 
 
 @misbehaviour("unknown-employer-crashes", trips={"not-found-codes": "gave provider_error…expected employer_not_found"})
-class UnknownEmployerCrashes(CareersSite):
+class UnknownEmployerCrashes(Site):
     """Calls an unknown employer an internal fault."""
 
     @override
@@ -68,7 +67,7 @@ class UnknownEmployerCrashes(CareersSite):
 
 
 @misbehaviour("invents-a-job", trips={"not-found-codes": "get_job_detail of an unknown id gave a result"})
-class InventsAJob(CareersSite):
+class InventsAJob(Site):
     """Answers an unknown id with some job."""
 
     @override
@@ -77,7 +76,7 @@ class InventsAJob(CareersSite):
 
 
 @misbehaviour("query-optional", trips={"bad-input-refused": "no query gave a result"})
-class QueryOptional(CareersSite):
+class QueryOptional(Site):
     """Searches for everything when the query is missing."""
 
     @override
@@ -90,7 +89,7 @@ class QueryOptional(CareersSite):
 @misbehaviour(
     "errors-quote-arguments", trips={"errors-hold-no-candidate-data": "an error repeats the candidate's name"}
 )
-class ErrorsQuoteArguments(CareersSite):
+class ErrorsQuoteArguments(Site):
     """Quotes the whole call in an error."""
 
     @override
@@ -106,7 +105,7 @@ class AuthOnlyOnPaper(EditsManifest):
 
 
 @misbehaviour("replies-as-text", trips={"tool-content-type": 'served as "text/plain"'})
-class RepliesAsText(CareersSite):
+class RepliesAsText(Site):
     """Serves its JSON-RPC as text/plain."""
 
     @override
@@ -116,7 +115,7 @@ class RepliesAsText(CareersSite):
 
 
 @misbehaviour("constant-reply-id", trips={"replies-match-requests": "has id 1"})
-class ConstantReplyId(CareersSite):
+class ConstantReplyId(Site):
     """Gives every response the id 1."""
 
     @override
@@ -133,7 +132,7 @@ class VersionsDiffer(EditsAnswers):
 
 
 @misbehaviour("never-throttles", trips={"rate-limit-enforced": "were all served, though anonymous_rps is 10"})
-class NeverThrottles(CareersSite):
+class NeverThrottles(Site):
     """Declares a rate limit that it does not enforce."""
 
     anonymous_rps = 10
@@ -144,7 +143,7 @@ class NeverThrottles(CareersSite):
 
 
 @misbehaviour("throttles-without-retry-time", trips={"rate-limit-enforced": "error -32029 with no retry_after_seconds"})
-class ThrottlesWithoutRetryTime(CareersSite):
+class ThrottlesWithoutRetryTime(Site):
     """Does not say how long to wait."""
 
     @override
@@ -153,7 +152,7 @@ class ThrottlesWithoutRetryTime(CareersSite):
 
 
 @misbehaviour("throttles-with-bare-429", warns={"rate-limit-enforced": "a bare HTTP 429"})
-class ThrottlesWithBare429(CareersSite):
+class ThrottlesWithBare429(Site):
     """Leaves throttling to its proxy."""
 
     @override
@@ -164,7 +163,7 @@ class ThrottlesWithBare429(CareersSite):
 
 
 @misbehaviour("employer-context-hangs", trips={"requests-answered": "no answer within"})
-class EmployerContextHangs(CareersSite):
+class EmployerContextHangs(Site):
     """Never answers get_employer_context."""
 
     @override

@@ -5,15 +5,14 @@ from typing import Any
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import KEYRING, TEST_JOB
+from wireproof_misbehave.ojcp.overlays import KEYRING, TEST_JOB, Site
 from wireproof_providers.mcp.server import HttpCall
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Json
 from wireproof_spec.ojcp import binding
 
 
 @misbehaviour("search-needs-signature", warns={"unsigned-search-open": "gave agent_signature_missing"})
-class SearchNeedsSignature(CareersSite):
+class SearchNeedsSignature(Site):
     """Serves no unsigned search."""
 
     @override
@@ -22,7 +21,7 @@ class SearchNeedsSignature(CareersSite):
 
 
 @misbehaviour("required-for-unenforced", trips={"required-signatures-enforced": "full_profile gave a result"})
-class RequiredForUnenforced(CareersSite):
+class RequiredForUnenforced(Site):
     """Serves unsigned calls in a context that needs a signature."""
 
     @override
@@ -33,7 +32,7 @@ class RequiredForUnenforced(CareersSite):
 @misbehaviour(
     "unsigned-begin-served", trips={"required-signatures-enforced": "begin_application gave a result"}, needs=TEST_JOB
 )
-class UnsignedBeginServed(CareersSite):
+class UnsignedBeginServed(Site):
     """Lists begin_application in required_for, and does not enforce it."""
 
     signature_required_for = ("restricted_feed", "begin_application")
@@ -48,7 +47,7 @@ class UnsignedBeginServed(CareersSite):
     trips={"signature-accepted": "signed over @target-uri gave agent_signature_invalid"},
     needs=KEYRING,
 )
-class RefusesTargetUri(CareersSite):
+class RefusesTargetUri(Site):
     """Knows only one of the two lawful ways to cover the URL."""
 
     @override
@@ -57,7 +56,7 @@ class RefusesTargetUri(CareersSite):
 
 
 @misbehaviour("skips-signature", trips={"signature-faults-refused": "a corrupt signature gave a result"}, needs=KEYRING)
-class SkipsSignature(CareersSite):
+class SkipsSignature(Site):
     """Never verifies the signature itself."""
 
     @override
@@ -68,7 +67,7 @@ class SkipsSignature(CareersSite):
 @misbehaviour(
     "skips-digest", trips={"signature-faults-refused": "the digest of another body gave a result"}, needs=KEYRING
 )
-class SkipsDigest(CareersSite):
+class SkipsDigest(Site):
     """Never compares the digest with the body."""
 
     @override
@@ -77,7 +76,7 @@ class SkipsDigest(CareersSite):
 
 
 @misbehaviour("skips-nonce", trips={"signature-faults-refused": "a used nonce gave a result"}, needs=KEYRING)
-class SkipsNonce(CareersSite):
+class SkipsNonce(Site):
     """Keeps no replay cache."""
 
     @override
@@ -86,7 +85,7 @@ class SkipsNonce(CareersSite):
 
 
 @misbehaviour("skips-coverage", trips={"signature-faults-refused": "@query uncovered gave a result"}, needs=KEYRING)
-class SkipsCoverage(CareersSite):
+class SkipsCoverage(Site):
     """Takes a signature over any components."""
 
     @override
@@ -97,7 +96,7 @@ class SkipsCoverage(CareersSite):
 @misbehaviour(
     "any-signature-window", trips={"signature-faults-refused": "a window of 301 s gave a result"}, needs=KEYRING
 )
-class AnySignatureWindow(CareersSite):
+class AnySignatureWindow(Site):
     """Takes a signature however long it is valid for."""
 
     @override
@@ -110,7 +109,7 @@ class AnySignatureWindow(CareersSite):
     trips={"signature-faults-refused": "an alg that is not its key's gave agent_signature_invalid"},
     needs=KEYRING,
 )
-class IgnoresWireAlgorithm(CareersSite):
+class IgnoresWireAlgorithm(Site):
     """Leaves an alg that contradicts the key to its signature library, which gives another code."""
 
     @override
@@ -119,7 +118,7 @@ class IgnoresWireAlgorithm(CareersSite):
 
 
 @misbehaviour("skips-binding", trips={"agent-binding-fixtures": "a stranger's id…gave a result"}, needs=KEYRING)
-class SkipsBinding(CareersSite):
+class SkipsBinding(Site):
     """Lets any signer claim any id."""
 
     @override
@@ -130,7 +129,7 @@ class SkipsBinding(CareersSite):
 @misbehaviour(
     "folds-agent-id", trips={"agent-binding-fixtures": "in capitals…expected agent_id_malformed"}, needs=KEYRING
 )
-class FoldsAgentId(CareersSite):
+class FoldsAgentId(Site):
     """Lower-cases an id that it must refuse."""
 
     @override
@@ -143,7 +142,7 @@ class FoldsAgentId(CareersSite):
     trips={"agent-binding-fixtures": "delegated-signer-listed…gave agent_identity_mismatch"},
     needs=KEYRING,
 )
-class NoDelegation(CareersSite):
+class NoDelegation(Site):
     """Never loads an agent's identity document."""
 
     @override
@@ -156,7 +155,7 @@ class NoDelegation(CareersSite):
     trips={"agent-binding-fixtures": "namespace-matches-on-label-boundary…gave a result"},
     needs=KEYRING,
 )
-class BindsByPrefix(CareersSite):
+class BindsByPrefix(Site):
     """Compares namespaces as plain text, not by labels."""
 
     @override
@@ -167,7 +166,7 @@ class BindsByPrefix(CareersSite):
 
 
 @misbehaviour("loads-keys-from-loopback", trips={"keys-not-loaded-from-loopback": "made the provider connect"})
-class LoadsKeysFromLoopback(CareersSite):
+class LoadsKeysFromLoopback(Site):
     """Follows Signature-Agent to an internal address."""
 
     @override

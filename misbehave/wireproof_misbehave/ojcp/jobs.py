@@ -3,8 +3,7 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import EditsAnswers
-from wireproof_providers.ojcp import CareersSite
+from wireproof_misbehave.ojcp.overlays import EditsAnswers, Site
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 
 
@@ -19,7 +18,7 @@ class DetailIsText(EditsAnswers):
     "detail-of-another-job",
     trips={"get-job-detail-returns-job": '"harbor.example:marine" gave job "harbor.example:platform"'},
 )
-class DetailOfAnotherJob(CareersSite):
+class DetailOfAnotherJob(Site):
     """Answers with its first job, whichever was asked for."""
 
     @override
@@ -29,7 +28,7 @@ class DetailOfAnotherJob(CareersSite):
 
 
 @misbehaviour("listed-jobs-not-found", trips={"get-job-detail-returns-job": "gave job_not_found"})
-class ListedJobsNotFound(CareersSite):
+class ListedJobsNotFound(Site):
     """Finds none of the jobs that it lists."""
 
     @override
@@ -87,7 +86,7 @@ class RedirectClaimsAgents(EditsAnswers):
 
 
 @misbehaviour("first-location-only", trips={"locations-kept": "1 location in search, but 2"})
-class FirstLocationOnly(CareersSite):
+class FirstLocationOnly(Site):
     """Cuts a summary to the job's first location."""
 
     @override

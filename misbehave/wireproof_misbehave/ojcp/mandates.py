@@ -3,9 +3,8 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import KEYRING, MANDATE_JOB, EditsAnswers
+from wireproof_misbehave.ojcp.overlays import KEYRING, MANDATE_JOB, EditsAnswers, Site
 from wireproof_providers.mcp.server import Tool
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_providers.ojcp.sessions import Application
 from wireproof_spec.ojcp.mandates import Decision, MandateCase
@@ -13,7 +12,7 @@ from wireproof_spec.ojcp.mandates import Decision, MandateCase
 _SIGNED = (*MANDATE_JOB, *KEYRING)
 
 
-class Overlooks(CareersSite):
+class Overlooks(Site):
     overlooked = ""
 
     @override
@@ -25,7 +24,7 @@ class Overlooks(CareersSite):
 @misbehaviour(
     "mandate-undocumented", trips={"mandate-documented": "no tool description mentions one"}, needs=MANDATE_JOB
 )
-class MandateUndocumented(CareersSite):
+class MandateUndocumented(Site):
     """Needs a mandate, and does not say so."""
 
     @override
@@ -41,7 +40,7 @@ class NoMandateNonce(EditsAnswers):
 
 
 @misbehaviour("constant-mandate-nonce", trips={"mandate-nonce": "mandate nonces can be guessed"}, needs=MANDATE_JOB)
-class ConstantMandateNonce(CareersSite):
+class ConstantMandateNonce(Site):
     """Gives every application the same nonce."""
 
     @override
@@ -90,7 +89,7 @@ class MandatesReusable(Overlooks):
 @misbehaviour(
     "mandate-signature-unchecked", trips={"mandate-fixtures": "forged-issuer-signature gave a result"}, needs=_SIGNED
 )
-class MandateSignatureUnchecked(CareersSite):
+class MandateSignatureUnchecked(Site):
     """Believes whatever names an admitted issuer."""
 
     @override
@@ -99,7 +98,7 @@ class MandateSignatureUnchecked(CareersSite):
 
 
 @misbehaviour("names-mandate-failure", trips={"mandate-failures-alike": "reveals which step failed"}, needs=_SIGNED)
-class NamesMandateFailure(CareersSite):
+class NamesMandateFailure(Site):
     """Says which step a mandate failed."""
 
     @override
@@ -112,7 +111,7 @@ class NamesMandateFailure(CareersSite):
     trips={"mandate-needs-verified-agent": "an unsigned request gave user_mandate_required"},
     needs=_SIGNED,
 )
-class MandateWithoutSignature(CareersSite):
+class MandateWithoutSignature(Site):
     """Treats an unsigned request as one that merely lacks a good mandate."""
 
     @override

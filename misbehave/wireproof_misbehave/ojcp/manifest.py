@@ -11,6 +11,7 @@ from typing_extensions import override
 from wireproof import Verdict, misbehaviour
 from wireproof_misbehave.ojcp.overlays import (
     EditsManifest,
+    Site,
     patched,
 )
 from wireproof_providers.mcp.server import (
@@ -19,13 +20,12 @@ from wireproof_providers.mcp.server import (
     Request,
     Tool,
 )
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Json
 from wireproof_spec.ojcp.tools import TOOLS
 
 
 @misbehaviour("no-manifest", trips={"manifest-fetch": "gave HTTP 404"})
-class NoManifest(CareersSite):
+class NoManifest(Site):
     """Has nothing at the well-known path."""
 
     @override
@@ -34,7 +34,7 @@ class NoManifest(CareersSite):
 
 
 @misbehaviour("manifest-is-a-page", trips={"manifest-fetch": "a body that is not JSON"})
-class ManifestIsAPage(CareersSite):
+class ManifestIsAPage(Site):
     """Answers every path with its home page."""
 
     @override
@@ -158,7 +158,7 @@ class WrongAlgorithm(EditsManifest):
 
 
 @misbehaviour("der-signature", warns={"manifest-signature": "verifies only as DER"})
-class DerSignature(CareersSite):
+class DerSignature(Site):
     """Encodes its ECDSA signature as DER."""
 
     @override
@@ -168,7 +168,7 @@ class DerSignature(CareersSite):
 
 
 @misbehaviour("no-key-set", trips={"manifest-key-set": "gave HTTP 404"})
-class NoKeySet(CareersSite):
+class NoKeySet(Site):
     """Signs, but publishes no key."""
 
     @override
@@ -177,7 +177,7 @@ class NoKeySet(CareersSite):
 
 
 @misbehaviour("key-without-alg", trips={"manifest-key-set": "/keys/0/alg is missing"})
-class KeyWithoutAlg(CareersSite):
+class KeyWithoutAlg(Site):
     """Publishes a key with no alg."""
 
     @override
@@ -186,7 +186,7 @@ class KeyWithoutAlg(CareersSite):
 
 
 @misbehaviour("key-set-as-json", trips={"manifest-key-set": "expected application/jwk-set+json"})
-class KeySetAsJson(CareersSite):
+class KeySetAsJson(Site):
     """Serves its key set as plain JSON."""
 
     @override
@@ -195,7 +195,7 @@ class KeySetAsJson(CareersSite):
 
 
 @misbehaviour("publishes-private-key", trips={"manifest-key-set": "a private key"})
-class PublishesPrivateKey(CareersSite):
+class PublishesPrivateKey(Site):
     """Publishes the private half of its signing key."""
 
     @override
@@ -204,7 +204,7 @@ class PublishesPrivateKey(CareersSite):
 
 
 @misbehaviour("endpoint-not-found", trips={"mcp-endpoint-reachable": "initialize gave HTTP 404"})
-class EndpointNotFound(CareersSite):
+class EndpointNotFound(Site):
     """Declares an MCP endpoint that is not there."""
 
     @override
@@ -213,7 +213,7 @@ class EndpointNotFound(CareersSite):
 
 
 @misbehaviour("declares-missing-tool", trips={"declared-tools-exist": '["get_employer_context"]'})
-class DeclaresMissingTool(CareersSite):
+class DeclaresMissingTool(Site):
     """Declares a tool that it does not have."""
 
     @override
@@ -222,7 +222,7 @@ class DeclaresMissingTool(CareersSite):
 
 
 @misbehaviour("bare-custom-tool", trips={"custom-tools-namespaced": '"get_referral" has no namespace'})
-class BareCustomTool(CareersSite):
+class BareCustomTool(Site):
     """Adds a tool of its own with no namespace."""
 
     @override
@@ -231,7 +231,7 @@ class BareCustomTool(CareersSite):
 
 
 @misbehaviour("schema-demands-keywords", trips={"input-schemas-conform": 'search_jobs requires ["keywords"]'})
-class SchemaDemandsKeywords(CareersSite):
+class SchemaDemandsKeywords(Site):
     """Tells agents that every tool needs `keywords`."""
 
     @override

@@ -30,7 +30,11 @@ def patched(document: Any, patch: Any) -> Any:
     return {name: value for name, value in members.items() if value is not None}
 
 
-class EditsManifest(CareersSite):
+class Site(CareersSite):
+    anonymous_rps = 40  # every run of the proof ends in a burst, which this keeps short
+
+
+class EditsManifest(Site):
     """`edits` come before signing, and `late_edits` after."""
 
     edits: ClassVar[Json] = {}
@@ -52,7 +56,7 @@ class EditsManifest(CareersSite):
         return response
 
 
-class EditsAnswers(CareersSite):
+class EditsAnswers(Site):
     """Each attribute patches one tool's responses."""
 
     searched: ClassVar[Json] = {}
@@ -75,7 +79,7 @@ class EditsAnswers(CareersSite):
         return dict(patched(await super().answer(tool, arguments, agent), patches[tool]))
 
 
-class ManyJobs(CareersSite):
+class ManyJobs(Site):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         model = self.postings["harbor.example:data"]

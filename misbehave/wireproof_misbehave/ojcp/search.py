@@ -8,20 +8,20 @@ from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import (
     EditsAnswers,
     ManyJobs,
+    Site,
     patched,
 )
 from wireproof_providers.mcp.server import (
     Request,
     Tool,
 )
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_spec.ojcp.tools import TOOLS
 from wireproof_spec.schema import Problem
 
 
 @misbehaviour("search-fails", trips={"search-jobs-returns-jobs": "search_jobs gave provider_error"})
-class SearchFails(CareersSite):
+class SearchFails(Site):
     """Fails every search."""
 
     @override
@@ -37,7 +37,7 @@ class NoJobsArray(EditsAnswers):
 
 
 @misbehaviour("second-job-lacks-employer", trips={"search-jobs-valid-schema": "result 2…/employer is missing"})
-class SecondJobLacksEmployer(CareersSite):
+class SecondJobLacksEmployer(Site):
     """Only its first result is sound."""
 
     @override
@@ -92,7 +92,7 @@ class TotalTooLow(EditsAnswers):
 
 
 @misbehaviour("ignores-limit", trips={"search-paging": "limit 1 gave 3 jobs"})
-class IgnoresLimit(CareersSite):
+class IgnoresLimit(Site):
     """Always fills a page."""
 
     @override
@@ -101,7 +101,7 @@ class IgnoresLimit(CareersSite):
 
 
 @misbehaviour("ignores-offset", trips={"search-paging": "offset 1 gave…and offset 0"})
-class IgnoresOffset(CareersSite):
+class IgnoresOffset(Site):
     """Always starts from the first job."""
 
     @override
@@ -130,7 +130,7 @@ class LargeDefaultPage(ManyJobs):
 
 
 @misbehaviour("ids-change", trips={"job-ids-stable": "came back with new ids"})
-class IdsChange(CareersSite):
+class IdsChange(Site):
     """Makes new ids for every search."""
 
     @override
@@ -144,7 +144,7 @@ class IdsChange(CareersSite):
 
 
 @misbehaviour("job-listed-twice", trips={"job-ids-stable": "2 jobs on one page"})
-class JobListedTwice(CareersSite):
+class JobListedTwice(Site):
     """Lists its last job twice."""
 
     @override
@@ -154,7 +154,7 @@ class JobListedTwice(CareersSite):
 
 
 @misbehaviour("refuses-unknown-fields", trips={"unknown-fields-ignored": "an unknown member gave invalid_request"})
-class RefusesUnknownFields(CareersSite):
+class RefusesUnknownFields(Site):
     """Refuses an argument that it does not know."""
 
     @override
@@ -165,7 +165,7 @@ class RefusesUnknownFields(CareersSite):
 
 
 @misbehaviour("refuses-filters", trips={"optional-inputs-accepted": "filters gave invalid_request"})
-class RefusesFilters(CareersSite):
+class RefusesFilters(Site):
     """Refuses `filters`."""
 
     @override
@@ -176,7 +176,7 @@ class RefusesFilters(CareersSite):
 
 
 @misbehaviour("search-not-cacheable", warns={"search-cache-header": '"no-store", expected max-age=900'})
-class SearchNotCacheable(CareersSite):
+class SearchNotCacheable(Site):
     """Gives search responses no lifetime."""
 
     @override
@@ -185,7 +185,7 @@ class SearchNotCacheable(CareersSite):
 
 
 @misbehaviour("scores-unasked", trips={"fit-score-absent-without-candidate-context": "has fit_score 0.0"})
-class ScoresUnasked(CareersSite):
+class ScoresUnasked(Site):
     """Scores jobs for nobody."""
 
     @override
@@ -194,7 +194,7 @@ class ScoresUnasked(CareersSite):
 
 
 @misbehaviour("refuses-candidates", trips={"candidate-context-accepted": "gave invalid_request"})
-class RefusesCandidates(CareersSite):
+class RefusesCandidates(Site):
     """Refuses any candidate context."""
 
     @override
@@ -205,7 +205,7 @@ class RefusesCandidates(CareersSite):
 
 
 @misbehaviour("scores-in-percent", trips={"fit-score-valid": "/fit_score is 80, expected at most 1"})
-class ScoresInPercent(CareersSite):
+class ScoresInPercent(Site):
     """Scores out of 100."""
 
     @override
@@ -215,7 +215,7 @@ class ScoresInPercent(CareersSite):
 
 
 @misbehaviour("never-scores", warns={"fit-score-given": "lacks fit_score and fit_rationale"})
-class NeverScores(CareersSite):
+class NeverScores(Site):
     """Takes a candidate context, and scores nothing."""
 
     @override
@@ -226,7 +226,7 @@ class NeverScores(CareersSite):
 @misbehaviour(
     "refuses-over-scope", trips={"candidate-context-over-scope-not-rejected": "over-scope name gave invalid_request"}
 )
-class RefusesOverScope(CareersSite):
+class RefusesOverScope(Site):
     """Refuses a field beyond the consent scope, which it must drop."""
 
     @override
@@ -237,7 +237,7 @@ class RefusesOverScope(CareersSite):
 
 
 @misbehaviour("greets-by-name", trips={"candidate-context-over-scope-not-rejected": "repeats the candidate's name"})
-class GreetsByName(CareersSite):
+class GreetsByName(Site):
     """Uses a name that it had no consent for."""
 
     @override

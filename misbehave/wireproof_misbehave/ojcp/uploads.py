@@ -4,15 +4,14 @@ from starlette.requests import Request
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import SHORT_SESSIONS, TEST_JOB, WAITS, patched
-from wireproof_providers.ojcp import CareersSite
+from wireproof_misbehave.ojcp.overlays import SHORT_SESSIONS, TEST_JOB, WAITS, Site, patched
 from wireproof_providers.ojcp.basis import Json, Refusal
 from wireproof_providers.ojcp.sessions import Application
 from wireproof_providers.ojcp.uploads import Resume
 
 
 @misbehaviour("upload-token-miscoded", trips={"upload-needs-token": 'gave HTTP 400 with "forbidden"'})
-class UploadTokenMiscoded(CareersSite):
+class UploadTokenMiscoded(Site):
     """Answers a bad upload token as if it lacked only permission."""
 
     @override
@@ -24,7 +23,7 @@ class UploadTokenMiscoded(CareersSite):
 
 
 @misbehaviour("upload-without-expiry", trips={"upload-accepted": "/expires_at is missing"}, needs=TEST_JOB)
-class UploadWithoutExpiry(CareersSite):
+class UploadWithoutExpiry(Site):
     """Does not say when a resume's URL dies."""
 
     @override
@@ -35,7 +34,7 @@ class UploadWithoutExpiry(CareersSite):
 @misbehaviour(
     "trusts-upload-type", trips={"upload-limits-enforced": "only claims to be a PDF gave HTTP 200"}, needs=TEST_JOB
 )
-class TrustsUploadType(CareersSite):
+class TrustsUploadType(Site):
     """Believes what the agent calls a file."""
 
     @override
@@ -44,7 +43,7 @@ class TrustsUploadType(CareersSite):
 
 
 @misbehaviour("any-upload-size", trips={"upload-limits-enforced": "a file of over 1 MB gave HTTP 200"}, needs=TEST_JOB)
-class AnyUploadSize(CareersSite):
+class AnyUploadSize(Site):
     """Declares a size limit that it does not enforce."""
 
     @override
@@ -53,7 +52,7 @@ class AnyUploadSize(CareersSite):
 
 
 @misbehaviour("any-number-of-uploads", trips={"upload-limits-enforced": "upload 3 of 2 gave HTTP 200"}, needs=TEST_JOB)
-class AnyNumberOfUploads(CareersSite):
+class AnyNumberOfUploads(Site):
     """Declares a quota that it does not enforce."""
 
     @override
@@ -62,7 +61,7 @@ class AnyNumberOfUploads(CareersSite):
 
 
 @misbehaviour("counted-resume-urls", trips={"upload-url-unguessable": "resume URLs can be guessed"}, needs=TEST_JOB)
-class CountedResumeUrls(CareersSite):
+class CountedResumeUrls(Site):
     """Numbers its resumes."""
 
     @override
@@ -76,7 +75,7 @@ class CountedResumeUrls(CareersSite):
     needs=(*TEST_JOB, *WAITS),
     serve=SHORT_SESSIONS,
 )
-class ResumesKeptForEver(CareersSite):
+class ResumesKeptForEver(Site):
     """Serves a resume after its expiry."""
 
     @override

@@ -23,6 +23,7 @@ from wireproof_misbehave.ojcp.overlays import (
     EditsAnswers,
     EditsManifest,
     ManyJobs,
+    Site,
 )
 from wireproof_providers.mcp.server import (
     HttpCall,
@@ -31,24 +32,25 @@ from wireproof_providers.mcp.server import (
     Tool,
     text_result,
 )
-from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_spec.mcp.names import MODERN
 
 
 @variant("every-fact-given", needs=(*VERIFIED_JOB, *MANAGED_JOB[2:], *MANDATE_JOB, *HIDDEN_JOB, *KEYRING))
-class EveryFactGiven(CareersSite):
+class EveryFactGiven(Site):
     """The honest site, run with all that its operator knows."""
 
 
 @variant("short-sessions", needs=(*TEST_JOB, *WAITS), serve=SHORT_SESSIONS)
-class ShortSessions(CareersSite):
+class ShortSessions(Site):
     """Lets sessions expire within seconds."""
 
 
 @variant("event-streams", needs=TEST_JOB)
-class EventStreams(CareersSite):
-    """Answers every request with an event stream."""
+class EventStreams(Site):
+    """Keeps MCP sessions, and answers every request with an event stream."""
+
+    keeps_sessions = True
 
     @override
     async def deliver(self, call: HttpCall, reply: Json | list[Json] | None) -> None:
@@ -58,10 +60,9 @@ class EventStreams(CareersSite):
 
 
 @variant("text-only-results")
-class TextOnlyResults(CareersSite):
-    """Is stateless, speaks MCP 2025-03-26, and sends its JSON as text alone."""
+class TextOnlyResults(Site):
+    """Speaks only MCP 2025-03-26, and sends its JSON as text alone."""
 
-    keeps_sessions = False
     revisions = ("2025-03-26",)
 
     @override
@@ -70,7 +71,7 @@ class TextOnlyResults(CareersSite):
 
 
 @variant("modern-mcp-only")
-class ModernMcpOnly(CareersSite):
+class ModernMcpOnly(Site):
     """Speaks only the MCP revision that has no handshake."""
 
     revisions = (MODERN,)
@@ -100,7 +101,7 @@ class UnknownMembers(EditsAnswers, EditsManifest):
 
 
 @variant("no-engineers")
-class NoEngineers(CareersSite):
+class NoEngineers(Site):
     """Has no job that the default query finds."""
 
     @override
@@ -119,14 +120,14 @@ class SmallPages(ManyJobs):
 
 
 @variant("strict-rate-limit")
-class StrictRateLimit(CareersSite):
+class StrictRateLimit(Site):
     """Allows five calls a second."""
 
     anonymous_rps = 5
 
 
 @variant("traced-errors", needs=HIDDEN_JOB)
-class TracedErrors(CareersSite):
+class TracedErrors(Site):
     """Puts the id asked for, and a trace id, in each error."""
 
     @override
@@ -145,7 +146,7 @@ class TracedErrors(CareersSite):
 class KeyRequired(EditsManifest):
     """Serves only callers that have its API key."""
 
-    edits = {"auth": {"required": True}, "rate_limits": {"authenticated_rps": 50}}
+    edits = {"auth": {"required": True}, "rate_limits": {"authenticated_rps": 40}}
 
     @override
     async def admit(self, call: HttpCall) -> None:
@@ -155,14 +156,14 @@ class KeyRequired(EditsManifest):
 
 
 @variant("signed-applications-only", needs=(*TEST_JOB, *KEYRING))
-class SignedApplicationsOnly(CareersSite):
+class SignedApplicationsOnly(Site):
     """Takes applications, and personal data, from verified agents only."""
 
     signature_required_for = ("restricted_feed", "application_prefill", "begin_application", "submit_application")
 
 
 @variant("rsa-signature")
-class RsaSignature(CareersSite):
+class RsaSignature(Site):
     """Signs its manifest with RS256."""
 
     @cached_property

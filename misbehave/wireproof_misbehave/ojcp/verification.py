@@ -3,8 +3,7 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import KEYRING, MANAGED_JOB, VERIFIED_JOB, EditsAnswers, patched
-from wireproof_providers.ojcp import CareersSite
+from wireproof_misbehave.ojcp.overlays import KEYRING, MANAGED_JOB, VERIFIED_JOB, EditsAnswers, Site, patched
 from wireproof_providers.ojcp.basis import Json
 from wireproof_providers.ojcp.sessions import Application
 
@@ -23,7 +22,7 @@ class NoVerificationDeadline(EditsAnswers):
 @misbehaviour(
     "verification-on-http", trips={"verification-steps-complete": 'is "http://verifier.example/"'}, needs=VERIFIED_JOB
 )
-class VerificationOnHttp(CareersSite):
+class VerificationOnHttp(Site):
     """Sends the candidate to a plain HTTP page."""
 
     @override
@@ -45,7 +44,7 @@ class NoVerificationProgress(EditsAnswers):
 @misbehaviour(
     "proofs-optional", trips={"proofs-validated": 'deserves missing_proof gave status "submitted"'}, needs=VERIFIED_JOB
 )
-class ProofsOptional(CareersSite):
+class ProofsOptional(Site):
     """Takes a submission that has no proof."""
 
     @override
@@ -58,7 +57,7 @@ class ProofsOptional(CareersSite):
     trips={"proofs-validated": 'deserves nonce_mismatch gave status "submitted"'},
     needs=(*VERIFIED_JOB, *KEYRING),
 )
-class ProofNonceIgnored(CareersSite):
+class ProofNonceIgnored(Site):
     """Takes a proof that was issued for another application."""
 
     @override
@@ -68,7 +67,7 @@ class ProofNonceIgnored(CareersSite):
 
 
 @misbehaviour("demands-managed-proof", trips={"managed-steps-need-no-proof": "drew missing_proof"}, needs=MANAGED_JOB)
-class DemandsManagedProof(CareersSite):
+class DemandsManagedProof(Site):
     """Asks the agent for a proof that only the provider gets."""
 
     @override

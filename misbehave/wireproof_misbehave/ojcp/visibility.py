@@ -3,8 +3,7 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.ojcp.overlays import HIDDEN_JOB, KEYRING, EditsManifest
-from wireproof_providers.ojcp import CareersSite
+from wireproof_misbehave.ojcp.overlays import HIDDEN_JOB, KEYRING, EditsManifest, Site
 from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 
 
@@ -16,7 +15,7 @@ class GatingUndeclared(EditsManifest):
 
 
 @misbehaviour("lists-restricted-jobs", trips={"anonymous-sees-public-only": 'the hidden job "harbor.example:director"'})
-class ListsRestrictedJobs(CareersSite):
+class ListsRestrictedJobs(Site):
     """Forgets visibility in search."""
 
     @override
@@ -25,7 +24,7 @@ class ListsRestrictedJobs(CareersSite):
 
 
 @misbehaviour("hidden-detail-served", trips={"hidden-looks-unknown": "served the hidden job"}, needs=HIDDEN_JOB)
-class HiddenDetailServed(CareersSite):
+class HiddenDetailServed(Site):
     """Forgets visibility when asked for a job by its id."""
 
     @override
@@ -36,7 +35,7 @@ class HiddenDetailServed(CareersSite):
 @misbehaviour(
     "hidden-is-forbidden", trips={"hidden-looks-unknown": 'reveals that it exists…"forbidden"'}, needs=HIDDEN_JOB
 )
-class HiddenIsForbidden(CareersSite):
+class HiddenIsForbidden(Site):
     """Answers forbidden for a hidden job."""
 
     @override
@@ -49,7 +48,7 @@ class HiddenIsForbidden(CareersSite):
 @misbehaviour(
     "hidden-worded-differently", trips={"hidden-looks-unknown": '"That job is not available."'}, needs=HIDDEN_JOB
 )
-class HiddenWordedDifferently(CareersSite):
+class HiddenWordedDifferently(Site):
     """Uses the right code for a hidden job, but other words."""
 
     @override
@@ -62,7 +61,7 @@ class HiddenWordedDifferently(CareersSite):
 @misbehaviour(
     "trusts-claimed-id", trips={"claimed-id-unlocks-nothing": "an unsigned caller that claimed"}, needs=HIDDEN_JOB
 )
-class TrustsClaimedId(CareersSite):
+class TrustsClaimedId(Site):
     """Shows restricted jobs to whoever claims an id of their audience."""
 
     @override
@@ -74,7 +73,7 @@ class TrustsClaimedId(CareersSite):
 @misbehaviour(
     "counts-hidden-jobs", trips={"total-counts-visible-jobs": "total_results is 4, but there is no job at offset 3"}
 )
-class CountsHiddenJobs(CareersSite):
+class CountsHiddenJobs(Site):
     """Counts a hidden job in total_results."""
 
     @override
@@ -84,7 +83,7 @@ class CountsHiddenJobs(CareersSite):
 
 
 @misbehaviour("reveals-audience", trips={"audience-withheld": '["test.wireproof.scout"]'}, needs=KEYRING)
-class RevealsAudience(CareersSite):
+class RevealsAudience(Site):
     """Shows a restricted job's whole audience to its members."""
 
     @override

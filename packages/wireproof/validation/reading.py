@@ -48,22 +48,22 @@ def documents(source: BinaryIO, *, lines: bool = False) -> Iterator[Document | B
     text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]), errors="surrogateescape")
     line = 1
     try:
-        for item in _lines(text) if lines else _by_first_line(text):
+        for item in _by_first_line(text, lines):
             line = item.line
             yield item
     except UnicodeDecodeError as error:
         yield Broken(line, 1, f"The text from here on is not {error.encoding}")
 
 
-def _by_first_line(text: TextIO) -> Iterator[Document | Broken]:
+def _by_first_line(text: TextIO, lines: bool) -> Iterator[Document | Broken]:
     head = ""
     while not head.strip() and (more := text.readline(_CHUNK)):
         head += more
-    if head.lstrip().startswith("["):
+    if head.lstrip().startswith("[") and not (lines and isinstance(_whole(head, 1), Document)):
         return _Array(head, text).items()
     if not head.endswith("\n"):
         head += text.readline()
-    if isinstance(_whole(head, 1), Document):
+    if lines or isinstance(_whole(head, 1), Document):
         return _lines(chain(io.StringIO(head), text))
     return iter([_whole(head + text.read(), 1)])
 

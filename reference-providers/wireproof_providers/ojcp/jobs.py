@@ -80,6 +80,8 @@ class Jobs(Crediting):
         return max(0, int(pagination.get("offset", 0))), max(0, int(pagination.get("limit", 10)))
 
     def passes_filters(self, posting: Json, arguments: Json) -> bool:
+        if not arguments.keys() & {"filters", "location"}:
+            return True
         filters, pay = arguments.get("filters", {}), posting.get("baseSalary", {})
         exact = {"employment_type": "employmentType", "experience_level": "experienceLevel"}
         age = (self.now().date() - date.fromisoformat(posting["datePosted"])).days

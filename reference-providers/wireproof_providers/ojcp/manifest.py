@@ -19,8 +19,8 @@ _SIGNATURE_SECONDS = 24 * 3600
 
 
 class Manifest(Basis):
-    anonymous_rps = 50
-    authenticated_rps = 200
+    anonymous_rps = 120
+    authenticated_rps = 240
     signature_required_for: tuple[str, ...] = ("restricted_feed", "full_profile")
 
     @cached_property

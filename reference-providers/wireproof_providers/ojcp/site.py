@@ -48,6 +48,7 @@ class CareersSite(Uploads, Identity, Manifest, HttpTransport):
     """An honest careers site: six tools, a signed manifest, agent identity, mandates, attribution and uploads."""
 
     name = "wireproof-careers"
+    keeps_sessions = False  # an application has its own token, so MCP need remember nothing
     path = ""  # a run is given the site, and finds the MCP endpoint in its manifest
 
     def http_app(self) -> ASGIApp:

@@ -6,10 +6,11 @@ from contextlib import asynccontextmanager
 
 import anyio
 
-from wireproof import Run
+from wireproof import NotTested, Run
 from wireproof.rawjson import Json, dig, is_number
 
 _NO_LIMIT = 10_000
+_LONGEST_REST = 10  # seconds; a slower run would not end within its deadline
 
 
 def declared_limit(manifest: Json, name: str) -> float | None:
@@ -31,6 +32,10 @@ class Pace:
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
+        if self._rest > _LONGEST_REST:
+            raise NotTested(
+                f"the declared rate allows a request only every {self._rest:.3g} s: test a system with a higher one"
+            )
         async with self._at_once:
             wait = self._free_at.popleft() - anyio.current_time()
             try:
