@@ -13,7 +13,7 @@ from wireproof_suite.agent_post.spec import POLL_SECONDS
 
 _SHORT_LEASE = 2
 _LEASE_IN_ROUND_TRIPS = 8
-_EARLY = 0.7  # of the lease
+_EARLY = 0.6  # of the lease
 _POLLS = 6
 _CLOCK_SLACK = 1.0  # a server may keep its times in whole seconds
 
@@ -57,7 +57,9 @@ async def _outlast(scene: Scene, room: Room, seconds: int) -> None:
     scene["ACK in time"] = await scene.ack(read)
     if scene.statuses("ACK in time") != ["read"]:
         raise NotTested(f"needs an ACK within the {seconds} s lease to be read", exchange=scene["ACK in time"])
-    await run.http.pause(max(0, asked + min(_EARLY * seconds, max(seconds - _CLOCK_SLACK, 0)) - run.now()))
+    is_rounded = "." not in str(scene.message("claim", "unread").get("claim_expires_at"))
+    scene.facts["surely"] = seconds - _CLOCK_SLACK * is_rounded
+    await run.http.pause(max(0, asked + _EARLY * scene.facts["surely"] - run.now()))
     early = await scene.claim(room, limit=3)
     scene.facts["early"], scene.leases_end = run.now() - asked, math.inf
     scene["early claim"] = early
@@ -124,7 +126,7 @@ async def lease_holds(scene: Scene) -> Passed:
     Claims again well into the lease.
     """
     names, seconds, early = scene.names("early claim", ["unread"]), scene.facts["seconds"], scene.facts["early"]
-    if early >= seconds:
+    if early >= scene.facts["surely"]:
         raise NotTested(f"the server answered too slowly to look within its {seconds} s lease")
     expect(f"REQ-27: {early:.1f} s into a lease of {seconds} s, a claim gives", names, [], scene["early claim"])
     return Passed(f"still withheld within a lease of {seconds} s", details=_timing(scene))

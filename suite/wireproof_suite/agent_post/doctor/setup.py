@@ -14,7 +14,6 @@ def read_setup(
     url: str | None, named: str | None, env: Mapping[str, str], secrets: Secrets
 ) -> tuple[config.Credentials, list[Item]]:
     """The argument wins over the variable, and that over the file."""
-    secrets.add_environment(env)
     secrets.add(env.get(config.API_KEY))
     named = named or env.get(config.CONFIG)
     path = Path(named or config.default_path(env))
