@@ -113,13 +113,15 @@ def usable_shape(schema: Any, default: Sequence[str] = (DRAFT_2020,)) -> Shape |
 
     None if the schema is invalid, refers outside itself, or could take unbounded time.
     """
+    import jsonschema_rs
+
     if not isinstance(schema, dict) or not References(schema).is_tame():
         return None
     for dialect in dialects_of(schema, default):
         shape = _UntrustedShape(_in_dialect(schema, dialect))
         try:
             shape._validator  # noqa: B018
-        except ValueError:
+        except (ValueError, jsonschema_rs.ReferencingError):
             continue
         return shape
     return None

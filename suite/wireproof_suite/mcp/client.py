@@ -38,6 +38,7 @@ class Connection:
         self.defaults = defaults
         self.opening: Reply | None = None
         self.greeting: Reply | None = None  # to `notifications/initialized`
+        self.early_lines = 0  # printed before that
         self.farewell: Reply | None = None  # to DELETE
         self.input_schemas: dict[str, Json] = {}
         link.answers_requests = not self.is_modern
@@ -73,9 +74,8 @@ class Connection:
 
     async def initialize(self, version: str | None = None, **options: Unpack[Options]) -> Reply:
         """The first half of the handshake. The connection takes on the revision that comes back, if it is known."""
-        hello = {"protocolVersion": version or self.revision, "capabilities": {}, "clientInfo": CLIENT}
         options["tags"] = [ANY_ID, *options.get("tags", ())]
-        self.opening = reply = await self.request("initialize", hello, **options)
+        self.opening = reply = await self.request("initialize", hello(version or self.revision), **options)
         answered = text_at(reply.result, "protocolVersion")
         if answered in LEGACY:
             self.revision = answered
@@ -89,6 +89,8 @@ class Connection:
         return reply
 
     async def initialized(self) -> None:
+        if isinstance(self.link, StdioLink):
+            self.early_lines = len(self.link.pipe.lines)
         self.greeting = await self.notify("notifications/initialized")
 
     def message(self, method: str, params: JsonObject | None = None) -> JsonObject:
@@ -158,6 +160,10 @@ class Connection:
                 yield "Mcp-Name", header_text(name)
                 if method == "tools/call":
                     yield from parameter_headers(self.input_schemas.get(name), dig(message, "params", "arguments"))
+
+
+def hello(version: str) -> JsonObject:
+    return {"protocolVersion": version, "capabilities": {}, "clientInfo": CLIENT}
 
 
 def parameter_headers(schema: Json, value: Json) -> Iterator[tuple[str, str]]:

@@ -96,8 +96,6 @@ async def survey(session: "Session") -> Survey:
 
     async def try_legacy() -> None:
         found.initialize = await initialize(old) if old else None
-        if old and found.has_legacy:
-            await old.initialized()
 
     async def try_discovery() -> None:
         found.discover = await attempt(new, new.discover(tags=FEELER)) if new else None
@@ -116,6 +114,8 @@ async def survey(session: "Session") -> Survey:
             old = await session.connect(LEGACY[0])
             await try_legacy()
             found.discover = found.future = None
+    if old and found.has_legacy:
+        await old.initialized()
     for opened, one in ((found.has_legacy, found.initialize), (found.has_modern, found.discover)):
         if opened and one:
             one.exchange.tags -= set(FEELER)

@@ -72,12 +72,12 @@ async def rpc_error_shape(session: Session) -> str:
 @check("rpc-one-response", spec=_RESPONSE, watch=True, fix="Send exactly one response for each request.")
 async def rpc_one_response(session: Session) -> str:
     """No request is answered twice, and no response is for a request that was never sent."""
-    sent = {(id(one), str(reply.sent.get("id"))) for one in session.connections for reply in one.link.replies}
+    sent = {(id(one), str(sent_id)) for one in session.connections for sent_id in one.link.ids}
     answered: set[tuple[int, str]] = set()
     for said in (judged := await responses(session)):
         key = (id(said.connection), str(said.message.get("id")))
-        if said.message.get("id") is None:
-            continue  # for unreadable input, or else a fault that the checks of ids and notifications own
+        if said.message.get("id") is None or (said.reply and not said.reply.sent):
+            continue  # for unreadable input, or else a fault that the checks of ids, notifications and GET own
         is_awaited = said.reply is not None and said.reply.response is said.message
         if key in answered and not is_awaited:
             raise Violation(

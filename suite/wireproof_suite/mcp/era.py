@@ -9,7 +9,7 @@ import anyio
 
 from wireproof import NotApplicable, NotTested, Outcome, Status, each, probe
 from wireproof.checks import Judge
-from wireproof.rawjson import Json, JsonObject, dig
+from wireproof.rawjson import JsonObject, dig
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, OPAQUE, NoAnswer, Silence, WireFailure
 from wireproof_spec.mcp.names import LEGACY, LISTS, MODERN
 from wireproof_suite.mcp.client import Connection
@@ -67,6 +67,7 @@ class Era:
             try:
                 if isinstance(link, StdioLink) and self._failure:
                     self._relaunches += 1
+                    await self.connection.close()
                     self.connection = await self.session.open(self.revision)
                     self._failure = None
                 yield self.connection
@@ -77,6 +78,10 @@ class Era:
                 if isinstance(link, StdioLink):
                     await self.connection.close()
                 raise
+
+    def replace_process(self, failure: WireFailure) -> None:
+        """Have the next turn start the server again."""
+        self._failure = failure
 
     def message(self, method: str, params: JsonObject | None = None) -> JsonObject:
         return self.connection.message(method, params)

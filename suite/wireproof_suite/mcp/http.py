@@ -7,8 +7,8 @@ from wireproof_spec.mcp.names import LEGACY, MODERN
 from wireproof_suite.mcp.client import FEELER, Connection, CredentialsNeeded
 from wireproof_suite.mcp.era import Era, in_legacy, per_era
 from wireproof_suite.mcp.evidence import finding, got, quote, seen
-from wireproof_suite.mcp.lifecycle import ANCIENT, negotiate
 from wireproof_suite.mcp.links import SSE, Options
+from wireproof_suite.mcp.negotiation import ANCIENT, negotiate
 from wireproof_suite.mcp.replies import Reply, is_response, unbatched
 from wireproof_suite.mcp.requests import notified
 from wireproof_suite.mcp.session import Session
@@ -20,7 +20,7 @@ STREAMABLE = modern("basic/transports/streamable-http")
 TRANSPORTS = legacy("basic/transports")
 
 _FOREIGN = "http://foreign.invalid"
-_NOT_THE_SERVERS_ANSWER = (202, 401, 402, 403, 407, 408, 413, 503)
+_NOT_THE_SERVERS_ANSWER = (401, 402, 403, 407, 408, 413, 503)
 _HEADERS_SECONDS = 2.0
 
 
@@ -51,7 +51,7 @@ async def http_content_type(session: Session) -> str:
     judged = [one for one in await answers(session) if one.status not in _NOT_THE_SERVERS_ANSWER]
     for reply in judged:
         exchange, body = reply.exchange, reply.exchange.answer
-        if exchange.is_blamed and reply.status >= 400:
+        if exchange.is_blamed and reply.status != 200:
             continue
         subject = f"the HTTP {reply.status} reply to {reply.method}"
         if body.media_type not in ("application/json", SSE):
@@ -235,7 +235,7 @@ async def http_version_absent(era: Era) -> str:
     reply = await era.send(await era.plain(), headers={"MCP-Protocol-Version": None}, tags=FEELER)
     if not reply.has_result:
         assumed = "2025-03-26"
-        if not era.connection.session_id and (await negotiate(era.session, assumed, bool)).version != assumed:
+        if not era.connection.session_id and (await negotiate(era, assumed, bool)).version != assumed:
             raise NotApplicable(f"the server has no sessions, and does not serve {assumed}")
         raise Violation(**got("a request with no MCP-Protocol-Version", reply, "a result"))
     return "a request with no MCP-Protocol-Version was served"

@@ -10,7 +10,7 @@ from wireproof_suite.mcp.client import Connection
 from wireproof_suite.mcp.era import Era, in_legacy
 from wireproof_suite.mcp.evidence import got, seen
 from wireproof_suite.mcp.http import HTTP, TRANSPORTS
-from wireproof_suite.mcp.lifecycle import ANCIENT, afresh
+from wireproof_suite.mcp.negotiation import ANCIENT, afresh
 from wireproof_suite.mcp.replies import Reply
 
 _FEWEST_VARYING = 6  # characters in which ids must differ to be anything but a counter or a clock

@@ -52,14 +52,30 @@ def answer_to(message: JsonObject) -> bytes | None:
     )
 
 
-class StdioLink:
-    """One launch of the server. `replies` has an entry for everything sent, answered or not."""
+class _Ledger:
+    """`replies` has an entry for everything sent, answered or not."""
+
+    def __init__(self) -> None:
+        self.replies: list[Reply] = []
+        self.other_ids: list[Json] = []
+        self.answers_requests = True
+
+    def expect(self, message: JsonObject) -> None:
+        """Note a request that went out by other means, so that a response to it is not thought unasked."""
+        self.other_ids.append(message.get("id"))
+
+    @property
+    def ids(self) -> list[Json]:
+        return [id for id in (*self.other_ids, *(reply.sent.get("id") for reply in self.replies)) if id is not None]
+
+
+class StdioLink(_Ledger):
+    """One launch of the server."""
 
     pipe: Pipe
 
     def __init__(self) -> None:
-        self.replies: list[Reply] = []
-        self.answers_requests = True
+        super().__init__()
         self._loses_ids = False
         self._salvaged: dict[int, Json] = {}
 
@@ -103,8 +119,7 @@ class StdioLink:
     def _is_for(self, request: JsonObject, response: JsonObject, is_alone: bool) -> bool:
         if is_same_id(request["id"], response.get("id")):
             return True
-        earlier = (reply.sent["id"] for reply in self.replies if "id" in reply.sent)
-        return (is_alone or self._loses_ids) and not any(is_same_id(id, response.get("id")) for id in earlier)
+        return (is_alone or self._loses_ids) and not any(is_same_id(id, response.get("id")) for id in self.ids)
 
     def _keep(self, reply: Reply) -> Reply:
         self.replies.append(reply)
@@ -128,15 +143,14 @@ class StdioLink:
         return None if rawjson.measure(text)[1] else Message(text).json
 
 
-class HttpLink:
+class HttpLink(_Ledger):
     """`headers` go on every request: the session id and the protocol version, once they are known."""
 
     def __init__(self, run: Run, url: str) -> None:
+        super().__init__()
         self.run = run
         self.url = url
         self.headers: dict[str, str] = {}
-        self.replies: list[Reply] = []
-        self.answers_requests = True
         self._lingers = False
         self._answers = 0
 

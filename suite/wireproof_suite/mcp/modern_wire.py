@@ -95,6 +95,8 @@ async def modern_error_codes(session: Session) -> str:
         raise NotTested("the server sent no error with an integer code; see rpc-unknown-method")
     for said in errors:
         code = said.message["error"]["code"]
+        if code == names.RESOURCE_NOT_FOUND and said.reply and said.reply.method == "resources/read":
+            continue  # resources-not-found owns that
         if (code in _RETIRED or (-32099 <= code <= -32020 and code not in _DEFINED)) and not said.exchange.is_blamed:
             raise Violation(
                 **seen(
@@ -144,7 +146,7 @@ def _was_asked_for(log: Said) -> bool:
     "modern-input-required",
     spec=_MRTR,
     watch=True,
-    fix="Ask for input only in a call, a prompt or a read, and only of a kind that the client declared; otherwise answer -32021.",
+    fix="Ask for input only in a call, a prompt or a read, and only of a kind that the client declared.",
 )
 async def modern_input_required(session: Session) -> str:
     """An `input_required` result answers one of three methods, gives the client something to do, and respects it.

@@ -1,17 +1,19 @@
 """JSON-RPC rules that have a probe of their own."""
 
-from wireproof import Isolation, Level, NotApplicable, NotTested, Outcome, Violation, check, each, gather, probe, show
-from wireproof.rawjson import Json, JsonObject, encode
-from wireproof.wire.exchange import MAY_GO_UNANSWERED, Exchange, NoAnswer
-from wireproof_spec.mcp.names import INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR
+from itertools import takewhile
+
+from wireproof import Level, NotTested, Outcome, Violation, check, each, gather, probe, show
+from wireproof.rawjson import Json, encode
+from wireproof.wire.exchange import MAY_GO_UNANSWERED, NoAnswer
+from wireproof_spec.mcp.names import INVALID_PARAMS, METHOD_NOT_FOUND
 from wireproof_suite.mcp.calls import require_calls
 from wireproof_suite.mcp.client import FEELER, CredentialsNeeded
-from wireproof_suite.mcp.era import Era, per_era, without
+from wireproof_suite.mcp.era import Era, per_era
 from wireproof_suite.mcp.evidence import finding, got, seen, unanswered
-from wireproof_suite.mcp.links import ANY_ID, StdioLink
-from wireproof_suite.mcp.replies import Reply, is_same_id, unbatched
-from wireproof_suite.mcp.spec import JSON_RPC, legacy, modern
-from wireproof_suite.mcp.traffic import PROVOCATION, heard_on
+from wireproof_suite.mcp.links import ANY_ID
+from wireproof_suite.mcp.replies import Reply
+from wireproof_suite.mcp.spec import JSON_RPC, modern
+from wireproof_suite.mcp.traffic import heard_on
 
 _BASE = modern("basic")
 _IN_FLIGHT = 5
@@ -25,8 +27,9 @@ async def notified(era: Era) -> list[Reply]:
         unknown = await connection.notify("notifications/wireproof/absent", tags=[MAY_GO_UNANSWERED])
         if era.is_http:
             return [reply for reply in (connection.greeting, unknown) if reply]
-        await connection.send(fence, tags=[MAY_GO_UNANSWERED])
-        unclaimed = [said for said in heard_on(connection) if said.is_response and not said.reply]
+        fenced = await connection.send(fence, tags=[MAY_GO_UNANSWERED])
+        so_far = takewhile(lambda said: said.reply is not fenced, heard_on(connection))
+        unclaimed = [said for said in so_far if said.is_response and not said.reply]
         return [Reply(said.exchange, {}, said.message) for said in unclaimed if said.message.get("id") is None]
 
 
@@ -168,119 +171,3 @@ async def rpc_extra_meta(era: Era) -> str:
     if not reply.has_result:
         raise Violation(**got(f'{reply.method} with _meta["org.example/x"]', reply, "a result"))
     return f"{reply.method} with an unknown _meta key was served"
-
-
-async def provoke(era: Era, what: str, message: JsonObject, body: bytes | None = None) -> Reply:
-    """Send what may go unanswered, and see that the server lives. On stdio the reply may be empty."""
-    fence = await era.plain()
-    try:
-        async with era.turn() as connection:
-            link = connection.link
-            if not isinstance(link, StdioLink):
-                return await connection.send(message, body, tags=FEELER)
-            told = await link.pipe.tell((body or encode(message)) + b"\n", tags=FEELER)
-            link.replies.append(Reply(told, message))
-            meanwhile = (await connection.send(fence, tags=[PROVOCATION, MAY_GO_UNANSWERED])).exchange.meanwhile
-    except NoAnswer as failure:
-        raise Violation(**unanswered(f"after {what}", failure)) from None
-    for line in meanwhile:
-        for one in link.messages_in(line):
-            if "method" not in one and (one.get("id") is None or is_same_id(message.get("id"), one.get("id"))):
-                return Reply(Exchange(told.request, line, connection=told.connection), message, one)
-    return Reply(told, message)
-
-
-@check(
-    "rpc-parse-error",
-    spec=JSON_RPC.section("JSON-RPC 5.1", "#error_object"),
-    level=Level.SHOULD,
-    isolation=Isolation.ALONE,
-    fix="Catch the JSON parser's error, answer with -32700 (over HTTP, status 400), and read on.",
-)
-@per_era()
-async def rpc_parse_error(era: Era) -> str:
-    """The server survives a message that is not JSON. Any reply is error -32700, or an HTTP 4xx."""
-    message = await era.plain()
-    reply = await provoke(era, "a message that is not JSON", message, encode(message)[:-1])
-    if (reply.response or era.is_http) and not 400 <= reply.status < 500 and reply.lacks_code(PARSE_ERROR):
-        raise Violation(**got("a message that is not JSON", reply, "error -32700" + " or HTTP 400" * era.is_http))
-    return f"broken JSON got {reply.describe()}"
-
-
-@check(
-    "rpc-invalid-request",
-    spec=_BASE,
-    level=Level.SHOULD,
-    isolation=Isolation.ALONE,
-    fix="Refuse a request with no method or a null id, with error -32600.",
-)
-@per_era()
-async def rpc_invalid_request(era: Era) -> Outcome:
-    """A message with no method, or with a null id, gets no result and does not break the server."""
-    flawed = {
-        "a message with no method": without(await era.plain(), "method"),
-        "a request with a null id": await era.plain() | {"id": None},
-    }
-
-    async def judge(what: str) -> str:
-        reply = await provoke(era, what, flawed[what])
-        if reply.has_result or reply.status >= 500:
-            raise Violation(**got(what, reply, "error -32600"))
-        return f"got {reply.describe()}"
-
-    return (await each(flawed, judge)).conclude("neither a message with no method nor a null id got a result")
-
-
-@check(
-    "rpc-cancel-unknown",
-    spec=modern("basic/patterns/cancellation"),
-    level=Level.SHOULD,
-    isolation=Isolation.ALONE,
-    needs=("rpc-notification-silence",),
-    fix="Ignore a cancellation for a request that you do not know.",
-)
-@per_era()
-async def rpc_cancel_unknown(era: Era) -> str:
-    """Cancelling a request that was never made gets no reply, and the server lives."""
-    if era.is_modern and era.is_http:
-        raise NotApplicable("a modern HTTP client cancels by closing the stream")
-    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 99}}
-    reply = await provoke(era, "cancelling an unknown request", cancel)
-    if (reply.response and reply.status < 400) or reply.status >= 500:
-        raise Violation(**got("cancelling an unknown request", reply, "no response"))
-    return "the cancellation was ignored"
-
-
-@check(
-    "rpc-batch",
-    spec=legacy("basic", "2025-03-26"),
-    isolation=Isolation.ALONE,
-    fix="Answer each request in an array, or negotiate 2025-06-18 or later, which has no batches.",
-)
-@per_era(since="2025-03-26", until="2025-03-26")
-async def rpc_batch(era: Era) -> str:
-    """In 2025-03-26, each request in a batch is answered."""
-    first, second = await era.plain(), await era.plain()
-    try:
-        async with era.turn() as connection:
-            reply = await connection.send(first, encode([first, second]) + b"\n", tags=[ANY_ID, *FEELER])
-            link, bodies = connection.link, reply.bodies
-            if isinstance(link, StdioLink):
-                link.replies.append(Reply(Exchange(None), second))
-                bodies = [reply.exchange.answer]
-                if reply.has_result and len(unbatched(reply.exchange.json)) == 1:
-                    wanted = second["id"] if is_same_id(first["id"], reply.response.get("id")) else first["id"]
-                    bodies += filter(
-                        None,
-                        [
-                            await link.pipe.listen(
-                                lambda line: is_same_id(wanted, line.object.get("id")), timeout=era.run.settings.timeout
-                            )
-                        ],
-                    )
-    except NoAnswer as failure:
-        raise Violation(**unanswered("a batch of two requests", failure)) from None
-    answered = {str(one.get("id")) for body in bodies for one in unbatched(body.json) if "result" in one}
-    if not answered >= {str(first["id"]), str(second["id"])}:
-        raise Violation(**got("a batch of two requests", reply, "a result for each"))
-    return "both requests in a batch were answered"

@@ -112,7 +112,11 @@ async def tools_structured_matches(era: Era) -> Outcome:
                 **seen(f"{label} has an outputSchema, but structuredContent is", "absent", "a value", exchange)
             )
         shape = usable_shape(call.listed.tool["outputSchema"], default_dialects(era))
-        if shape is None or not (era.is_modern or isinstance(result["structuredContent"], dict)):
+        if (
+            shape is None
+            or call.listed.departure_in("outputSchema")
+            or not (era.is_modern or isinstance(result["structuredContent"], dict))
+        ):
             raise NotTested(f"the output of {label} cannot be held to its schema; see the other tools results")
         if problem := shape.first_problem(result["structuredContent"]):
             problem = problem._replace(pointer=f"/structuredContent{problem.pointer[:200]}")

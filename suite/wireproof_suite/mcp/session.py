@@ -5,8 +5,6 @@ from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from typing import Unpack
 
-import anyio
-
 from wireproof import NotApplicable, NotTested, Run, Untestable, gather, probe, show
 from wireproof.rawjson import strings_at, text_at
 from wireproof.wire.exchange import WireFailure
@@ -27,7 +25,6 @@ class Session:
         self.run = run
         self.options: Options = run.options
         self.connections: list[Connection] = []
-        self.spare_turn = anyio.Lock()
 
     async def connect(self, revision: str, **defaults: Unpack[links.Options]) -> Connection:
         """A new connection, on which nothing has been said."""

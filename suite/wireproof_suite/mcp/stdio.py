@@ -5,8 +5,8 @@ from wireproof.rawjson import encode
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, OPAQUE, Message, NoAnswer
 from wireproof_suite.mcp.era import Era, in_legacy, per_era
 from wireproof_suite.mcp.evidence import seen, unanswered
-from wireproof_suite.mcp.lifecycle import after_discovery, fallback
 from wireproof_suite.mcp.links import StdioLink
+from wireproof_suite.mcp.negotiation import after_discovery, fallback
 from wireproof_suite.mcp.replies import Reply, is_response
 from wireproof_suite.mcp.requests import echo
 from wireproof_suite.mcp.session import Session
@@ -151,7 +151,7 @@ async def stdio_survives_discover(era: Era) -> str:
     if after is None:
         raise NotApplicable("no legacy-only process was sent server/discover")
     if not after.reply.has_result:
-        control = await fallback(era.session)
+        control = await fallback(era)
         if control.failure:
             raise NotTested("initialize with an unknown version fails even alone; see init-version-unknown")
         if after.failure or after.reply.code != control.reply.code:

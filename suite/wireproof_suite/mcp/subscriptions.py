@@ -58,7 +58,7 @@ async def _listen_on_stdio(
             for one in link.messages_in(line)
         )
 
-    link.replies.append(Reply(Exchange(None), request))
+    link.expect(request)
     exchange = await link.pipe.ask(encode(request) + b"\n", is_for_it, tags=[MAY_GO_UNANSWERED])
     try:
         await connection.send(fence)

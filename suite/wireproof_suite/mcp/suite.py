@@ -9,9 +9,11 @@ from wireproof_suite.mcp import (
     http,
     http_sessions,
     lifecycle,
+    malformed,
     modern,
     modern_http,
     modern_wire,
+    negotiation,
     pages,
     portability,
     prompts,
@@ -30,13 +32,15 @@ SUITE = Suite(
     "mcp",
     title="Model Context Protocol",
     session=open_session,
-    # The checks that run alone run in this order: malformed input, then tool calls, then the end of stdin.
+    # The checks that run alone run in this order: malformed input, tool calls, negotiation, the end of stdin.
     topics=[
         lifecycle,
         requests,
+        malformed,
         capabilities,
         tools,
         results,
+        negotiation,
         resources,
         prompts,
         pages,
@@ -53,6 +57,7 @@ SUITE = Suite(
         envelope,
     ],
     options=Options,
+    finders=("finding",),
     prepare=client_config.prepare,
     commands={"targets": "wireproof_suite.mcp.client_config:targets"},
 )

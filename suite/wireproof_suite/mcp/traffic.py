@@ -9,7 +9,7 @@ from wireproof_suite.mcp.client import Connection
 from wireproof_suite.mcp.links import StdioLink
 from wireproof_suite.mcp.replies import Reply, unbatched
 
-PROVOCATION = "provocation"  # a line that is no JSON-RPC request at all
+PROVOCATION = "provocation"  # a request that follows a malformed line, to show that the server has read it
 
 
 @dataclass
@@ -20,7 +20,8 @@ class Said:
     message: JsonObject
     exchange: Exchange
     reply: Reply | None
-    is_provoked: bool = False  # Wireproof had broken the protocol first
+    is_provoked: bool  # Wireproof had broken the protocol first
+    is_early: bool  # `notifications/initialized` had not been sent
 
     @property
     def method(self) -> str | None:
@@ -59,19 +60,21 @@ def heard_on(connection: Connection) -> Iterator[Said]:
     if isinstance(link, StdioLink):
         answered = {id(reply.exchange.reply): reply for reply in link.replies}
         fences = [reply.exchange for reply in link.replies if PROVOCATION in reply.exchange.tags]
-        first_provoked = next((line for fence in fences for line in [*fence.meanwhile, fence.reply] if line), None)
+        provoked = {id(line) for fence in fences for line in [*fence.meanwhile, fence.reply]}
         is_provoked = False
-        for line in link.pipe.lines:
-            is_provoked = is_provoked or line is first_provoked
+        for number, line in enumerate(link.pipe.lines):
+            # A late complaint may follow the fence, but not the answer to a later, lawful request.
+            is_provoked = id(line) in provoked or (is_provoked and id(line) not in answered)
+            is_early = not connection.greeting or number < connection.early_lines
             reply = answered.get(id(line))
+            exchange = reply.exchange if reply else stray(link, line, OPAQUE)
             for message in link.messages_in(line):
-                yield Said(
-                    connection, message, reply.exchange if reply else stray(link, line, OPAQUE), reply, is_provoked
-                )
+                yield Said(connection, message, exchange, reply, is_provoked, is_early)
         return
     for reply in sorted(link.replies, key=lambda one: one.exchange.rank):
         # The body of an HTTP refusal need not be JSON-RPC, however much it looks like it.
         if reply.status < 400 or ("jsonrpc" in reply.response and MALFORMED not in reply.exchange.tags):
+            is_early = not connection.greeting or reply is connection.opening
             for body in reply.bodies:
                 for message in unbatched(body.json):
-                    yield Said(connection, message, reply.exchange, reply, MALFORMED in reply.exchange.tags)
+                    yield Said(connection, message, reply.exchange, reply, MALFORMED in reply.exchange.tags, is_early)
