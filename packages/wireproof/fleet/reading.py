@@ -135,5 +135,5 @@ def _spells_a_secret(suite: Suite, settings: Settings) -> bool:
             words += [url, *start]
     secrets = Secrets()
     secrets.add_arguments(words)
-    secrets.add_environment(os.environ)  # a client's configuration may have put one into a URL or an argument
+    secrets.add_environment(os.environ, suite.variables)  # a client's configuration may put one in a URL or argument
     return any(secrets.redact(word) != word for word in words)

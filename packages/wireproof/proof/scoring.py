@@ -13,7 +13,7 @@ from wireproof.outcomes import Untestable
 from wireproof.proof.modes import HONEST, Mode
 from wireproof.proof.outside import staged_for_outsider
 from wireproof.redaction import Secrets
-from wireproof.registry import modes_for
+from wireproof.registry import modes_for, suite_for
 from wireproof.selection import matching
 from wireproof.settings import Settings
 from wireproof.targets import Command, LocalPath, Url
@@ -67,7 +67,7 @@ class Scorer:
         self._modes = modes_for(protocol)
         self._timeout = timeout
         self._secrets = Secrets()
-        self._secrets.add_environment(os.environ)
+        self._secrets.add_environment(os.environ, suite_for(protocol).variables)
         self._secrets.add_arguments(self._words)
 
     async def score(
