@@ -7,7 +7,7 @@ import anyio
 import pytest
 from joserfc.jwk import ECKey, RSAKey
 from starlette.applications import Starlette
-from starlette.responses import JSONResponse, RedirectResponse
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse
 from starlette.routing import Route
 
 import wireproof
@@ -248,3 +248,40 @@ def test_the_site_loads_a_small_document_from_a_vetted_address_and_nothing_else(
 
     assert anyio.run(load) == [{"x": "y"}, None, None]
     assert [host.partition(":")[0] for host in hosts] == ["signer.test"] * 3
+
+
+def test_the_mock_that_upstream_scores_10_of_10_fails_for_each_of_its_faults():
+    job = {"ojcp_id": "1", "title": "A", "employer": {"name": "A"}, "datePosted": "2026-01-05"}
+    payloads = {
+        "search_jobs": {"jobs": [job | {"visibility": {"tier": "private", "audience": ["example.a"]}}, "junk"]},
+        "get_job_detail": {"job": "nope"},
+        "begin_application": {"application_id": "1", "session_token": "1"},
+    }
+
+    async def answer(request):
+        reply = {
+            "ojcp_version": "0.1",
+            "provider": {"name": "A"},
+            "tools": list(payloads),
+            "mcp_endpoint": f"{request.base_url}mcp",
+        }
+        if request.method == "POST":
+            text = json.dumps(payloads.get((await request.json()).get("params", {}).get("name")))
+            reply = {"id": 99, "result": {"serverInfo": {"name": "A"}, "content": [{"type": "text", "text": text}]}}
+        return HTMLResponse(json.dumps(reply))
+
+    mock = wireproof.App(Starlette(routes=[Route("/{path:path}", answer, methods=["GET", "POST"])]))
+    report = wireproof.run("ojcp", mock, allow="disposable", test_job="1")
+    assert report.having("error") == []
+    assert {result.id for result in report.failures} >= {
+        "manifest-content-type",
+        "tool-content-type",
+        "replies-match-requests",
+        "search-envelope-valid",
+        "search-jobs-valid-schema",
+        "anonymous-sees-public-only",
+        "audience-withheld",
+        "get-job-detail-returns-job",
+        "session-token-strength",
+        "application-ids-unpredictable",
+    }

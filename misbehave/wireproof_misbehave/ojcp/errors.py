@@ -11,9 +11,8 @@ from wireproof_providers.ojcp.basis import Agent, Json, Refusal
 from wireproof_spec.schema import Problem
 
 
-@misbehaviour("errors-as-is-error", trips={"error-envelope": "gave an isError result"})
-class ErrorsAsIsError(Site):
-    """Reports failures as MCP SDKs do by default."""
+class FailsInResults(Site):
+    is_error = False
 
     @override
     async def call_tool(self, request: Request) -> Json:
@@ -22,21 +21,19 @@ class ErrorsAsIsError(Site):
         except RpcError as error:
             if error.code != -32000:
                 raise
-            return text_result(str(error), is_error=True)
+            return text_result(str(error), is_error=True) if self.is_error else structured_result(error.data)
+
+
+@misbehaviour("errors-as-is-error", trips={"error-envelope": "gave an isError result"})
+class ErrorsAsIsError(FailsInResults):
+    """Reports failures as MCP SDKs do by default."""
+
+    is_error = True
 
 
 @misbehaviour("errors-as-success", trips={"error-envelope": "an error envelope in a successful result"})
-class ErrorsAsSuccess(Site):
+class ErrorsAsSuccess(FailsInResults):
     """Puts the error envelope in a successful result."""
-
-    @override
-    async def call_tool(self, request: Request) -> Json:
-        try:
-            return await super().call_tool(request)
-        except RpcError as error:
-            if error.code != -32000:
-                raise
-            return structured_result(error.data)
 
 
 @misbehaviour("bare-invalid-params", trips={"error-envelope": "gave error -32602"})

@@ -79,6 +79,8 @@ class Application:
 
     async def submit(self, signer: Signer | None, arguments: JsonObject | None = None) -> Answer:
         self.site.run.require(Allow.DISPOSABLE)
+        for proof in objects_at(arguments, "verification_proofs"):
+            self.site.run.secrets.add(proof["proof_token"])
         declared = {"agent_declaration": self.site.declaration(signer.agent_id if signer else AGENT_ID, applying=True)}
         return await self.site.call("submit_application", declared | self.submission() | (arguments or {}), signer)
 

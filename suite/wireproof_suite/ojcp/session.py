@@ -65,7 +65,7 @@ class Session:
         if isinstance(manifest.get("tools"), list) and tool not in strings_at(manifest, "tools"):
             raise NotApplicable(f"the manifest does not declare {tool}")
         listing = await self.listing()
-        if not listing.stopped and not any(one.get("name") == tool for one in listing.items):
+        if listing.items and not listing.stopped and not any(one.get("name") == tool for one in listing.items):
             raise NotTested(f"the MCP endpoint does not list {tool}: see declared-tools-exist")
 
     async def endpoint(self) -> str:

@@ -129,7 +129,7 @@ async def proofs_validated(site: Session) -> Outcome:
         proof = await make_proof(application, step, **faults.get(fault or "", {}))
         other = await make_proof(application, step, nonce="other") if fault == "invalid_signature" else proof
         proof |= {
-            "invalid_structure": {"proof_token": "junk"},
+            "invalid_structure": {"proof_token": "wireproof-not-a-token"},
             "invalid_signature": {
                 "proof_token": f"{proof['proof_token'].rpartition('.')[0]}.{other['proof_token'].rpartition('.')[2]}"
             },
