@@ -1,5 +1,6 @@
 """What the proof cannot show: safety, local files, and how a run ends."""
 
+import json
 import os
 import signal
 import subprocess
@@ -13,6 +14,9 @@ import pytest
 from tests.support import WIREPROOF
 from tests.webmcp.support import findings, in_browser, loopback, page
 from wireproof import UsageError
+from wireproof_misbehave.webmcp import MODES
+from wireproof_spec.webmcp.attribution import Layer
+from wireproof_suite.webmcp import SUITE
 from wireproof_suite.webmcp.browser.chromium import find_browser, launch_options
 from wireproof_suite.webmcp.browser.gate import Gate
 
@@ -225,6 +229,38 @@ def test_one_browser_is_launched_and_none_is_left_behind(ending):
         if not (started := [process for process in started if not is_dead(process)]):
             break
     assert started == []
+
+
+@pytest.mark.parametrize("when", ["load", "call"])
+def test_a_crash_of_the_browser_is_never_the_pages_fault(when):
+    def respond(request):
+        if request.path == "/now":
+            for process in psutil.Process(run.pid).children(recursive=True):
+                if "--type=renderer" in " ".join(process.cmdline()):
+                    process.kill()
+        during_load = "<script>setTimeout(() => fetch('/now'), 300)</script>" if when == "load" else ""
+        return 200, {}, page(("look", "await fetch('/now'); await new Promise(() => {})")) + during_load
+
+    with loopback(respond) as (origin, _):
+        wait = "30" if when == "load" else "0"
+        command = [*WIREPROOF, "run", "webmcp", origin, "--json", "--wait", wait, "--skip", "stable-surface"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+            report = json.load(run.stdout)
+
+    assert report["verdict"] == {"load": "untested", "call": "incomplete"}[when]
+    assert {result["status"] for result in report["results"]} <= {"pass", "not_tested", "not_applicable"}
+    assert "browser" in {result["owner"] for result in report["results"]}
+
+
+def test_each_of_the_nine_layers_has_a_mode_that_fails_it_alone_with_its_owner():
+    alone = [
+        (SUITE.checks[id].group, mode.owner)
+        for mode in MODES.by_name.values()
+        for id in mode.fails
+        if len(mode.trips) == 1
+    ]
+
+    assert set(alone) == {(layer, layer.owner) for layer in Layer}
 
 
 def is_dead(process):

@@ -100,6 +100,7 @@ def test_a_vendors_error_is_never_the_providers(status, outcome, result, owner, 
     [
         ("place_order", '{"item": "latte", "size": "M", "tip": 1}', "model-arguments"),
         ("place_order", '{"item": "lat', "model-arguments"),
+        ("place_order", '{"item": 1e999, "size": "M"}', "model-arguments"),
         ("place_orders", "{}", "model-tool-selection"),
     ],
 )
@@ -221,6 +222,7 @@ def test_no_reply_makes_an_adapter_raise(vendor):
         ({"tasks": [ORDER | {"allowableOutcomes": ["ordered"]}]}, '"ordered" is not executed:TOOL'),
         ({"tasks": [{"taskId": "a"}]}, "/tasks/0/text is missing"),
         ({"call": "find_item=[]"}, "with a JSON object"),
+        ({"call": 'find_item={"query": NaN}'}, "with a JSON object"),
         ({"call": "find_itme={}"}, "did you mean 'find_item'"),
     ],
 )

@@ -90,7 +90,7 @@ class Observed:
 
 # Codes of `Bridge.error`: the call was sound, and still not carried out.
 WITHHELD = "withheld"  # the run's permissions do not cover it
-NETWORK = "transport_network"  # a request of the tool's did not get through
+NETWORK = "transport_network"  # the page did not load again, or a request of the tool's did not get through
 
 # Codes of `ProviderExec.error`.
 REFUSED = "refused"  # the tool declined, as it may

@@ -18,6 +18,7 @@ _PATIENCE = 0.5  # after this long on one call, the next tool starts on another 
 _SLOW = 0.25  # a shorter call may be over before a cancellation arrives
 _LEAST_IDLE = 0.25
 _MOST_OBSERVERS = 4
+_FATAL = (Ending.TIMED_OUT, Ending.LOST)  # to the page that the call ran on
 _FORM_REFUSALS = ("Form validation failed", "Invalid value", "Input contains a parameter")
 
 Changes = Mapping[str, tuple[str | None, str | None]]  # before and after, by place
@@ -40,8 +41,9 @@ class Attempt:
 
     def require_conclusive(self) -> None:
         call = self.call
-        if call.ending is Ending.UNDELIVERED:
-            raise NotTested(f"{call} could not be carried out: {call.error}", owner=Owner.HARNESS)
+        if call.ending in (Ending.UNDELIVERED, Ending.LOST):
+            owner = Owner.BROWSER if call.ending is Ending.LOST else Owner.HARNESS
+            raise NotTested(f"{call} could not be carried out: {call.error}", owner=owner)
         if call.lost_requests and call.ending is not Ending.RETURNED:
             raise NotTested(f"a request of {call} did not get through, to {call.lost_requests[0]}", owner=Owner.NETWORK)
         if call.opened_dialog and call.ending is not Ending.RETURNED:
@@ -59,7 +61,7 @@ class Record:
 
     @property
     def is_alive(self) -> bool:
-        return bool(self.attempts) and all(one.call.ending is not Ending.TIMED_OUT for one in self.attempts)
+        return bool(self.attempts) and all(one.call.ending not in _FATAL for one in self.attempts)
 
 
 def differences(before: State, after: State) -> Changes:
@@ -89,7 +91,7 @@ class Turn:
         call = await visitor.page.call(tool, arguments)
         timer.cancel()
         self.record.attempts.append(attempt := Attempt(call, is_vouched, flaw, load=visitor.load))
-        visitor.is_stuck = call.ending is Ending.TIMED_OUT
+        visitor.is_stuck = call.ending in _FATAL
         if watch and not visitor.is_stuck and await visitor.page.is_at_home():
             attempt.changes = differences(before, await self.state())
 

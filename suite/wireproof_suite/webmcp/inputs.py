@@ -72,7 +72,7 @@ def read_declared(given: str | Path | JsonObject | list[Json]) -> tuple[Declared
 def read_call(text: str) -> tuple[str, JsonObject]:
     name, _, arguments = text.partition("=")
     try:
-        parsed = json.loads(arguments or "{}")
+        parsed = _parse(arguments or "{}")
     except ValueError:
         parsed = None
     if not name or not isinstance(parsed, dict):
@@ -89,11 +89,17 @@ def load_object(reference: str) -> Any:
         raise ValueError(f"cannot load {reference}: {type(error).__name__}: {error}") from None
 
 
+def _parse(text: str | bytes) -> Json:
+    document = json.loads(text)
+    json.dumps(document, allow_nan=False)  # Python reads NaN and Infinity, which no tool can be sent
+    return document
+
+
 def _document(given: Any) -> Json:
     if not isinstance(given, str | Path):
         return given
     try:
-        return json.loads(Path(given).read_bytes())
+        return _parse(Path(given).read_bytes())
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{given} is not JSON: {error}") from None
 
@@ -122,7 +128,7 @@ def _outcome(entry: str) -> str:
         if entry in list(Outcome) or (head.startswith("executed:") and head != "executed:" and not bracket):
             return entry
         if head.startswith("executed:") and arguments.endswith(")"):
-            return f"{head}({canonical(json.loads(arguments[:-1]))})"
+            return f"{head}({canonical(_parse(arguments[:-1]))})"
     except ValueError:
         pass
     raise ValueError(f"{show(entry)} is not executed:TOOL, executed:TOOL({{...}}) or one of {', '.join(Outcome)}")

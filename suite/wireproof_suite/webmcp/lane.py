@@ -83,7 +83,8 @@ class Ending(StrEnum):
     FORM_ERROR = "form error"
     CANCELLED = "cancelled"
     TIMED_OUT = "timed out"
-    UNDELIVERED = "undelivered"  # the tool never ran, or the browser lost it: no fact about the provider
+    UNDELIVERED = "undelivered"  # the tool never ran
+    LOST = "lost"  # the browser crashed or hung, which says nothing of the tool
 
 
 @dataclass

@@ -13,6 +13,7 @@ from wireproof_suite.webmcp.browser.events import Events
 from wireproof_suite.webmcp.browser.site import OWN_PAGE, Site
 from wireproof_suite.webmcp.lane import Unresponsive
 
+LOST = "the browser crashed, hung, or lost the page's process"
 _DOMAINS = ("Page", "Runtime", "Network", "Audits")
 
 
@@ -54,13 +55,27 @@ class DevTools:
         await self._session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
 
     async def send(self, method: str, *, longer: float = 0, **params: Any) -> JsonObject:
+        reply = asyncio.ensure_future(self._session.send(method, params))
+        awaited: list[asyncio.Future[Any]] = [reply, self.events.gone]  # a crashed tab never replies
+        await asyncio.wait(awaited, timeout=self.seconds + longer, return_when=asyncio.FIRST_COMPLETED)
+        if not reply.done():
+            reply.cancel()
+            if await self.browser_answers():
+                raise Unresponsive(f"the page did not respond within {self.seconds:g} s")
+            raise Rejected(LOST)
         try:
-            async with asyncio.timeout(self.seconds + longer):
-                return await self._session.send(method, params)
-        except TimeoutError:
-            raise Unresponsive(f"the page did not respond within {self.seconds:g} s") from None
+            return reply.result()
         except Error as error:
             raise Rejected(error.message.rpartition("): ")[2]) from None
+
+    async def browser_answers(self) -> bool:
+        """Silence is the page's only if its process lives, and the browser itself still answers."""
+        with suppress(TimeoutError, Error):
+            async with asyncio.timeout(self.seconds):
+                if not self.events.is_gone and await self._session.send("Browser.getVersion"):
+                    return True
+        self.events.lose_tab()
+        return False
 
     async def evaluate(self, expression: str, *, longer: float = 0) -> Json:
         reply = await self.send(

@@ -29,8 +29,12 @@ class Events:
         self.is_parsed = False
         self.is_loaded = False
         self.is_leaving = False
-        self.is_gone = False
+        self.gone = asyncio.get_running_loop().create_future()
         self._changed = asyncio.Event()
+
+    @property
+    def is_gone(self) -> bool:
+        return self.gone.done()
 
     def handlers(self) -> dict[str, Callable[[JsonObject], None]]:
         def noting(handle: Callable[[JsonObject], Any]) -> Callable[[JsonObject], None]:
@@ -80,7 +84,8 @@ class Events:
         self._changed.set()
 
     def lose_tab(self, _: object = None) -> None:
-        self.is_gone = True
+        if not self.is_gone:
+            self.gone.set_result(None)
         self.wake()
 
     def begin(self) -> None:

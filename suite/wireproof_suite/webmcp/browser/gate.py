@@ -15,6 +15,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from wireproof.wire import origins
 from wireproof.wire.process import CLOSED
+from wireproof_suite.webmcp.browser.site import OWN_DOMAIN
 
 _NO_AUTHENTICATION = b"\x05\x00"
 _GRANTED, _REFUSED = (bytes([5, code, 0, 1, 0, 0, 0, 0, 0, 0]) for code in (0, 2))
@@ -72,6 +73,8 @@ class Gate:
                     both.cancel_scope.cancel()
 
     async def _connect(self, host: str, port: int) -> SocketStream:
+        if host.endswith(OWN_DOMAIN):  # served inside the browser; whatever listens on that port is someone else's
+            raise PermissionError("a local page has no server behind it: give the URL of one that has")
         is_local = origins.is_loopback(f"http://{_authority(host, port)}")
         name = "localhost" if host.endswith(".localhost") else host
         if (host, port) in self._home_and_https() or host in self._trusted:

@@ -1,7 +1,7 @@
 """One run's use of the browser."""
 
+import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import anyio
@@ -16,6 +16,7 @@ from wireproof_suite.webmcp.options import Options
 if TYPE_CHECKING:
     from wireproof_suite.webmcp.browser.tab import Tab, Visit
 
+_TAB_START = 20.0
 _BOUND_COOKIES = "--enable-features=EnablePortBoundCookies,EnableSchemeBoundCookies"
 
 
@@ -76,8 +77,7 @@ class BrowserLane:
 
     async def close_tabs(self) -> None:
         for tab in self._tabs:
-            with suppress(NotTested):
-                await tab.close()
+            await tab.close()
 
     async def _new_tab(self) -> "Tab":
         from playwright.async_api import Error
@@ -87,10 +87,10 @@ class BrowserLane:
 
         visit = self._visit
         try:
-            devtools = await DevTools.attach(await self._chromium.browser(), visit.site, visit.proxy, visit.timeout)
-        except Error as error:
-            raise NotTested(
-                f"the browser cannot open a tab: {error.message.splitlines()[0]}", owner=Owner.BROWSER
-            ) from None
+            async with asyncio.timeout(visit.timeout + _TAB_START):
+                devtools = await DevTools.attach(await self._chromium.browser(), visit.site, visit.proxy, visit.timeout)
+        except (Error, TimeoutError) as error:
+            why = str(error).partition("\n")[0] or "it does not answer"
+            raise NotTested(f"the browser cannot open a tab: {why}", owner=Owner.BROWSER) from None
         self._tabs.append(Tab(self._chromium, devtools, visit))
         return self._tabs[-1]

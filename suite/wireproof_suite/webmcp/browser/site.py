@@ -12,8 +12,9 @@ from wireproof.rawjson import JsonObject
 from wireproof.wire.origins import origin_of
 
 # Names under .localhost are secure contexts, and belong to nobody.
-OWN_PAGE = "http://self-test.wireproof.localhost/"
-_FOLDER_ORIGIN = "http://page.wireproof.localhost"
+OWN_DOMAIN = ".wireproof.localhost"
+OWN_PAGE = f"http://self-test{OWN_DOMAIN}/"
+_FOLDER_ORIGIN = f"http://page{OWN_DOMAIN}"
 
 
 @dataclass(frozen=True)

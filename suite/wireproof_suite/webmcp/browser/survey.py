@@ -116,7 +116,7 @@ async def _rest_of_function(devtools: DevTools, place: JsonObject) -> str:
     start = {name: place[name] for name in ("scriptId", "lineNumber", "columnNumber")}
     ahead = (await devtools.send("Debugger.getPossibleBreakpoints", start=start, restrictToFunction=True))["locations"]
     # Places count from the start of the file, and an inline script's source from the start of its element.
-    source = "\n" * script.get("startLine", 0) + " " * script.get("startColumn", 0) + source
+    source = "\n" * int(script.get("startLine", 0)) + " " * int(script.get("startColumn", 0)) + source
     return source[_offset(source, place) : _offset(source, ahead[-1] if ahead else place) + len("registerTool")]
 
 

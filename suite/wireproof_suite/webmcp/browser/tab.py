@@ -13,7 +13,7 @@ from playwright.async_api import Error
 from wireproof import NotTested, Owner, Untestable, UsageError
 from wireproof.rawjson import JsonObject, dig, object_at
 from wireproof_suite.webmcp.browser.chromium import Chromium, on_browser_loop
-from wireproof_suite.webmcp.browser.devtools import DevTools, Rejected, first_line
+from wireproof_suite.webmcp.browser.devtools import LOST, DevTools, Rejected, first_line
 from wireproof_suite.webmcp.browser.gate import Gate
 from wireproof_suite.webmcp.browser.site import OWN_PAGE, Site
 from wireproof_suite.webmcp.browser.survey import survey
@@ -134,8 +134,8 @@ class Tab:
 
     @on_browser_loop
     async def close(self) -> None:
-        with suppress(Error):
-            await self._devtools.context.close()
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for(self._devtools.context.close(), self._visit.timeout)
 
     async def _navigate(self, url: str) -> None:
         if "#" in url and self._events.navigations:  # from the same page, a fragment would load nothing
@@ -179,7 +179,7 @@ class Tab:
 
     def _require_browser(self) -> None:
         if self._events.is_gone:
-            raise NotTested("the browser lost the page's process", owner=Owner.BROWSER)
+            raise NotTested(LOST, owner=Owner.BROWSER)
 
     def _lost(self) -> list[str]:
         return [
@@ -204,8 +204,10 @@ class Tab:
             call.navigated = response.get("navigations", navigations) != navigations
         except (TimeoutError, Unresponsive):
             call.error = f"no result within {seconds:g} s"
+            if not await self._devtools.browser_answers():
+                call.ending, call.error = Ending.LOST, LOST
         except Rejected as error:
-            call.ending, call.error = Ending.UNDELIVERED, str(error)
+            call.ending, call.error = Ending.LOST if events.is_gone else Ending.UNDELIVERED, str(error)
         call.seconds = time.monotonic() - began
         call.opened_dialog = events.dialogs > dialogs
         call.requests, call.lost_requests = list(events.requests), self._lost()
@@ -228,7 +230,7 @@ class Tab:
                 form = (await send("DOM.resolveNode", backendNodeId=node))["object"]["objectId"]
                 await send("Runtime.callFunctionOn", objectId=form, functionDeclaration=_PRESS_SUBMIT)
         if not await events.until(lambda: id in events.responses):
-            raise Rejected("the browser lost the page's process")
+            raise Rejected(LOST)
         return events.responses.pop(id)
 
 

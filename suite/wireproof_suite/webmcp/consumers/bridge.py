@@ -1,15 +1,16 @@
 """The one place where a consumer's decision is carried out, for every adapter and both lanes."""
 
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
-from wireproof import NotTested, show
-from wireproof.rawjson import dig
+from wireproof import NotTested, Owner, show
+from wireproof.rawjson import dig, walk
 from wireproof_spec.tool_schemas.validity import usable_shape
 from wireproof_spec.webmcp import observed as facts
 from wireproof_spec.webmcp.conventions import result_departure
-from wireproof_spec.webmcp.observed import ArgsValidation, Bridge, Evidence, Observed, ProviderExec
+from wireproof_spec.webmcp.observed import ArgsValidation, Bridge, BrowserRuntime, Evidence, Observed, ProviderExec
 from wireproof_spec.webmcp.tasks import Fault, Task, canonical
 from wireproof_spec.webmcp.tools import Effect
 from wireproof_suite.webmcp.arguments import DIALECTS
@@ -32,7 +33,8 @@ async def pass_on(invoke: Invoke, tool_name: str, arguments: Any) -> None:
 
 
 def bad_fields(schema: Any, arguments: Any) -> list[str]:
-    if not isinstance(arguments, dict):
+    is_finite = all(math.isfinite(value) for _, value in walk(arguments) if isinstance(value, float))
+    if not (isinstance(arguments, dict) and is_finite):
         return ["(not a JSON object)"]
     shape = usable_shape(schema, DIALECTS)
     problems = shape.problems(arguments) if shape else ()
@@ -64,7 +66,11 @@ async def carry_out(session: Session, task: Task, tool: PageTool, seen: Observed
     except Misdelivered as error:
         return undone(error.fault)
     except NotTested as obstacle:
-        return undone(Fault("bridge_no_handle", obstacle.evidence))
+        if obstacle.owner is Owner.BROWSER:
+            return replace(seen, browser_runtime=BrowserRuntime(False, obstacle.evidence)), None
+        return undone(Fault(facts.NETWORK, obstacle.evidence))
+    if call.ending is Ending.LOST:
+        return replace(seen, browser_runtime=BrowserRuntime(False, call.error)), None
     if call.ending is Ending.UNDELIVERED:
         return undone(Fault("bridge_execute_failed", call.error))
     if call.lost_requests and call.ending is not Ending.RETURNED:
