@@ -45,7 +45,7 @@ class Secrets:
                 self.add_named(*pair.strip().partition("=")[::2])
         self.add_url(value)
 
-    def add_environment(self, environ: Mapping[str, str], credentials: Sequence[str]) -> None:
+    def add_environment(self, environ: Mapping[str, str], credentials: Sequence[str] = ()) -> None:
         """Variables that were inherited: only the name says which are secret. `credentials` are the protocol's own."""
         for name, value in environ.items():
             is_plausible = name in credentials or (len(value) >= _SHORTEST_UNNAMED and not value.startswith("/"))
