@@ -60,15 +60,18 @@ def test_supplied_keys_neither_touch_nor_show_other_mail(messages, files, tmp_pa
         assert not [secret for secret in (PRIVATE, "private-party", *rig.keys) if secret in output]
 
 
-def test_supplied_keys_make_no_claim_that_a_server_might_not_filter():
-    rig = Rig(MODES.mode("ignore-claim-filter").provider, **SMALL)
+@pytest.mark.parametrize(
+    ("mode", "reason"), [("ignore-claim-filter", "claims ignore channel_id"), ("history-acks", "changes the inbox")]
+)
+def test_supplied_keys_keep_off_other_mail_that_a_broken_server_would_consume(mode, reason):
+    rig = Rig(MODES.mode(mode).provider, **SMALL)
     fill(rig, 2)
     before = foreign_mail(rig)
 
     report = rig.run(keys=True)
 
     assert foreign_mail(rig) == before
-    assert "claims ignore channel_id" in report["claim-order"].evidence
+    assert reason in report["fan-out-results"].evidence
 
 
 def test_mail_that_arrives_during_a_run_is_not_claimed():

@@ -59,7 +59,11 @@ class SharedCopy(AgentPost):
 
 
 @misbehaviour(
-    "shared-read-state", trips={"fan-out-read-state": 'once B has read its copy, C\'s inbox counts {"unread": 0'}
+    "shared-read-state",
+    trips={
+        "fan-out-read-state": 'once B has read its copy, C\'s inbox counts {"unread": 0',
+        "group-read-state": 'once one member has read a message, another\'s inbox counts {"unread": 1',
+    },
 )
 class SharedReadState(AgentPost):
     """Marks every recipient's copy read when one is."""

@@ -186,7 +186,7 @@ async def group_leaving(scene: Scene) -> Outcome:
 
 
 @GROUPS.check(
-    "group-read-state", meeting, needs=("group-joining", "fan-out-read-state"), fix="Keep a delivery for each member."
+    "group-read-state", meeting, needs=("group-joining", "ack-counts"), fix="Keep a delivery for each member."
 )
 async def group_read_state(scene: Scene) -> str:
     """Each member has its own lease and read mark on a group's message (REQ-24).

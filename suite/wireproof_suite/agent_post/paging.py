@@ -43,7 +43,8 @@ async def paging_last_cursor(scene: Scene) -> str:
         raise NotTested("the channel is longer than the pages that were read: raise the server's page_size")
     last = scene.all("oldest")[len(_pages(scene, "oldest")) - 1]
     expect("the last page has the next_cursor", "not empty" if text_at(last.json, "next_cursor") else "", "", last)
-    return "the last page has an empty next_cursor"
+    is_full = len(items([last], "messages")) == scene.facts["page"]
+    return f"the last page, which is {'full' if is_full else 'not full'}, has an empty next_cursor"
 
 
 @PAGING.check("paging-listings", fan_out, fix="Sort a listing by id, and resume after the cursor's.")

@@ -43,6 +43,7 @@ class Supplied(Access):
         super().__init__(api)
         self._agents = [Agent(api, key) for key in keys]
         self._turn = anyio.Lock()
+        self._is_looking_safe = False
         self._earlier: dict[str, set[str]] = {}  # by private channel, the messages that it held when last looked at
         self._had_unread: set[tuple[Agent, str]] = set()
 
@@ -82,10 +83,18 @@ class Supplied(Access):
         strayed = await member.post("inbox/claim", channel_id=f"{self.label}-nowhere", order="newest")
         if list_at(strayed.json, "messages"):
             raise NotTested("claims ignore channel_id, so they could take other mail: use the admin password")
-        await self._drain(member, room.channel_id, await self._claimable(member, room.channel_id))
+        await member.get("channels/{}/messages", room.channel_id)
+        claimable = await self._claimable(member, room.channel_id)
+        self._is_looking_safe = claimable > 0
+        await self._drain(member, room.channel_id, claimable)
         return room
 
     async def space(self, one: Agent, other: Agent) -> tuple[int, int]:
+        await self._group()
+        if not self._is_looking_safe:
+            raise NotTested(
+                "reading a history changes the inbox, so it could consume other mail: use the admin password"
+            )
         messages, files = await super().space(one, other)
         for channel in await self._whole(one, "channels", "channels"):
             if other.id in strings_at(channel, "agent_ids") and (channel_id := text_at(channel, "id")):
