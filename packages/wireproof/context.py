@@ -213,7 +213,8 @@ class Run:
 def _usable_target(suite: Suite, settings: Settings) -> Target:
     target = settings.target
     if target is None or target.transport not in suite.transports:
-        raise UsageError(f"{suite.name} needs a target: {' or '.join(_HOW_TO_NAME[one] for one in suite.transports)}")
+        ways = [how for transport, how in _HOW_TO_NAME.items() if transport in suite.transports]
+        raise UsageError(f"{suite.name} needs a target: {' or '.join(ways)}")
     if isinstance(target, LocalPath) and not target.path.exists():
         raise UsageError(f"no such file or folder: {target.path}")
     if not settings.allow.covers(suite.allow):

@@ -11,7 +11,7 @@ import anyio
 from wireproof.checks import Check, Isolation, Probe
 from wireproof.context import Run
 from wireproof.errors import UsageError
-from wireproof.files import require_writable, write_atomically
+from wireproof.files import require_writable
 from wireproof.outcomes import Crashed, NotApplicable, NotTested, Outcome, Passed, Untestable
 from wireproof.redaction import active_secrets
 from wireproof.report import Report
@@ -30,16 +30,19 @@ def _run_for(suite: Suite, settings: Settings) -> Run:
         require_writable(Path(settings.record))
     if settings.replay:
         from wireproof.replay.player import ReplayedRun
+        from wireproof.replay.recording import load
 
-        return ReplayedRun(suite, settings, Path(settings.replay))
+        return ReplayedRun(suite, settings, load(Path(settings.replay)))
     return Run(suite, settings)
 
 
 class Runner:
     """Shared and fresh checks run together, then those that run alone, then shutdown, then the watch checks."""
 
-    def __init__(self, suite: Suite, settings: Settings, progress: Progress | None = None) -> None:
-        self.run = _run_for(suite, settings)
+    def __init__(
+        self, suite: Suite, settings: Settings, progress: Progress | None = None, *, run: Run | None = None
+    ) -> None:
+        self.run = run or _run_for(suite, settings)
         self.selection = select(suite, self.run.settings.only, self.run.settings.skip)
         self.checks = [check for check in suite.checks.values() if check.id in self.selection]
         self.outcomes: dict[str, Outcome] = {}
@@ -66,9 +69,9 @@ class Runner:
         if self._usage:
             raise UsageError(self.run.secrets.redact(str(self._usage)))
         if self.run.settings.record and not self._unreachable:  # an empty recording must not replace a good one
-            from wireproof.replay.recorder import Recorder
+            from wireproof.replay.saving import save
 
-            write_atomically(Path(self.run.settings.record), Recorder(self.run).recording(self.outcomes).to_json())
+            await save(self.run, self.outcomes, Path(self.run.settings.record))
         stopped = self._unreachable or self._cut_short
         reason = stopped.evidence if stopped and stopped.status is Status.NOT_TESTED else None
         return ReportBuilder(self.run).report(self._reported(stopped), self._seconds, reason)

@@ -1,6 +1,7 @@
 """A recording is judged again with no provider, and nothing is invented."""
 
 import json
+import re
 import zlib
 from dataclasses import replace
 
@@ -20,21 +21,24 @@ from wireproof.wire.exchange import OPAQUE
 
 def sample(protocol):
     modes = [mode for mode in registry.modes_for(protocol).by_name.values() if not mode.process]
-    return [(protocol, mode.name, one) for mode in modes[:: len(modes) // 4] for one in mode.transports]
+    return [(protocol, mode.name, one) for mode in modes[:: len(modes) // 2 + 1] for one in mode.transports]
 
 
+@pytest.mark.parametrize("with_output", [False, True])
 @pytest.mark.parametrize(("protocol", "mode", "transport"), [row for name in ON_THE_WIRE for row in sample(name)])
-def test_a_replay_gives_the_live_results_as_fixtures(protocol, mode, transport, tmp_path):
+def test_a_replay_gives_the_live_results_as_fixtures(protocol, mode, transport, with_output, tmp_path):
     path = tmp_path / "recording.json"
 
     async def both():
         async with staged(protocol, registry.modes_for(protocol).mode(mode), transport) as settings:
-            recording = replace(settings, record=path, record_output=True)
+            recording = replace(settings, record=path, record_output=with_output)
             live = await Runner(registry.suite_for(protocol), recording).report()
         return live, await wireproof.run_async(protocol, replay=path)
 
     live, again = anyio.run(both, backend_options={"loop_factory": FastLoop})
-    replayed = [result for result in again.results if "cannot be replayed" not in result.evidence]
+    replayed = [
+        result for result in again.results if not re.search("cannot be replayed|--record-output", result.evidence)
+    ]
     assert {result.id: result.status for result in replayed} == {
         result.id: live[result.id].status for result in replayed
     }
@@ -96,7 +100,7 @@ def test_a_verdict_over_redacted_bytes_is_not_given(recorded):
 
     check = toy_check("digest", judge)
     result = replay(check, recorded(check, b"key-12345", headers={"X-Api-Key": "key-12345"}))
-    assert (result.status, "redacted in the recording" in result.evidence) == ("not_tested", True)
+    assert (result.status, "rests on redacted bytes" in result.evidence) == ("not_tested", True)
 
 
 @pytest.mark.parametrize(

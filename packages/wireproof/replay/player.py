@@ -13,9 +13,8 @@ from wireproof.context import Run
 from wireproof.errors import UsageError
 from wireproof.outcomes import NotTested, Outcome
 from wireproof.redaction import PLACEHOLDER, REDACTED
-from wireproof.replay.recording import Recording, StoredExchange, load
+from wireproof.replay.recording import Recording, StoredExchange
 from wireproof.replay.transports import NotRecorded, ReplayedHttp, ReplayedPipe, restore
-from wireproof.results import status_of
 from wireproof.scope import current_scope
 from wireproof.settings import Settings
 from wireproof.suite import Suite
@@ -28,7 +27,7 @@ from wireproof.wire.trace import Trace
 Value = TypeVar("Value")
 
 _NOT_REPLAYABLE = "this cannot be replayed: it depends on timing, a process, a listener or a browser; run it live"
-_REDACTED_BYTES = "this cannot be replayed: it judges bytes that were redacted in the recording; run it live"
+_LEFT_OUT = "this cannot be replayed: it rests on redacted bytes, or on output that only --record-output keeps"
 
 
 def _masked(run: Run, text: str) -> str:
@@ -58,10 +57,10 @@ class ReplayedTrace(Trace):
 class ReplayedRun(Run):
     trace: ReplayedTrace
 
-    def __init__(self, suite: Suite, given: Settings, path: Path) -> None:
-        self.recording = recording = load(path)
+    def __init__(self, suite: Suite, given: Settings, recording: Recording) -> None:
+        self.recording = recording
         if recording.protocol != suite.name:
-            raise UsageError(f"{path} is a recording of {recording.protocol}, not of {suite.name}")
+            raise UsageError(f"{given.replay} is a recording of {recording.protocol}, not of {suite.name}")
         if given.target or given.record:
             raise UsageError("--replay takes the place of the provider: give no URL, command or --record with it")
         super().__init__(suite, given)
@@ -72,7 +71,6 @@ class ReplayedRun(Run):
         self.pipes = [ReplayedPipe(self, stored) for stored in recording.pipes]
         self._unlaunched = list(self.pipes)
         self._unasked: dict[tuple[str, str], list[StoredExchange]] = defaultdict(list)
-        self._altered: set[str] = set()
         for stored in recording.exchanges:
             self._unasked[self._key(stored.request.restore() if stored.request else None)].append(stored)
 
@@ -127,28 +125,24 @@ class ReplayedRun(Run):
     def pipe_named(self, name: str) -> ReplayedPipe | None:
         return next((pipe for pipe in self.pipes if pipe.name == name and isinstance(pipe, ReplayedPipe)), None)
 
-    def note_redaction(self, exchange: Exchange) -> None:
-        self._altered.add(exchange.name)
-
     def obstacle(self, check: Check) -> Outcome | None:
         is_possible = check.replayable and all(one.replayable for one in self.suite.checks.values() if one.core)
         return None if is_possible else NotTested(_NOT_REPLAYABLE)
 
     async def end_probing(self) -> None:
-        """Watch checks judge all the recorded traffic, also that of checks which could not be replayed."""
+        """Traffic that no check asked for again joins the trace, so that its silences and deaths still count."""
         for stored in (stored for unasked in self._unasked.values() for stored in unasked):
             request = stored.request.restore() if stored.request else None
             exchange = self.trace.add(Exchange(request, connection=stored.pipe, tags=stored.tags))
             exchange.name, exchange.rank, exchange.is_blamed = stored.name, tuple(stored.rank), stored.blamed
             restore(self, stored, exchange)
+            pipe = self.pipe_named(stored.pipe)
+            if pipe and exchange.reply in pipe.lines:  # or the session would take it for a reply that came unasked
+                pipe.lines.remove(exchange.reply)
 
     def vouched(self, check: Check, outcome: Outcome) -> Outcome:
-        """A status that only redaction can have changed is no verdict."""
-        status = status_of(check, outcome)
-        if status in (self.recording.statuses.get(check.id, status), Status.NOT_TESTED):
-            return outcome
-        cites_redacted = any(exchange.name in self._altered for exchange in outcome.exchanges)
-        return NotTested(_REDACTED_BYTES) if cites_redacted or check.id in self.recording.judged_secrets else outcome
+        is_unsound = check.id in self.recording.unreplayable and outcome.status is not Status.NOT_TESTED
+        return NotTested(_LEFT_OUT) if is_unsound else outcome
 
     def _key(self, request: Message | None) -> tuple[str, str]:
         return (_masked(self, request.start), _masked(self, request.text)) if request else ("", "")

@@ -6,9 +6,7 @@ from typing import Any
 
 from wireproof import __version__
 from wireproof.context import Run
-from wireproof.outcomes import Outcome
 from wireproof.replay.recording import Recording, StoredExchange, StoredMessage, StoredPipe
-from wireproof.results import status_of
 from wireproof.targets import Url
 from wireproof.wire.exchange import OPAQUE, SECRET_HEADERS, Exchange, Message
 from wireproof.wire.stdio import Pipe
@@ -20,7 +18,7 @@ class Recorder:
         self.exchanges = run.trace.exchanges
         self.line_numbers = {id(line): number for pipe in run.pipes for number, line in enumerate(pipe.lines)}
 
-    def recording(self, outcomes: Mapping[str, Outcome]) -> Recording:
+    def recording(self) -> Recording:
         run, settings = self.run, self.run.settings
         variables = {name: value for name in run.suite.variables if (value := settings.variable(name))}
         return Recording(
@@ -39,8 +37,6 @@ class Recorder:
             headers=self.data(run.headers),
             variables=self.data(variables),
             options=self.data(settings.options),
-            statuses={id: status_of(run.suite.checks[id], outcome) for id, outcome in sorted(outcomes.items())},
-            judged_secrets=sorted(id for id, one in outcomes.items() if any(map(self.is_altered, one.exchanges))),
             observations=self.data(run.trace.observations),
             pipes=[self.pipe(pipe) for pipe in run.pipes],
             exchanges=[self.exchange(exchange) for exchange in self.exchanges],
@@ -48,9 +44,6 @@ class Recorder:
 
     def is_withheld(self, exchange: Exchange) -> bool:
         return OPAQUE in exchange.tags and not self.run.settings.record_output
-
-    def is_altered(self, exchange: Exchange) -> bool:
-        return exchange.reply is not None and self.message(exchange.reply).redacted
 
     def exchange(self, exchange: Exchange) -> StoredExchange:
         withheld = self.is_withheld(exchange) and exchange.reply is not None
@@ -85,14 +78,10 @@ class Recorder:
         return StoredPipe(self.text(pipe.name), self.data(pipe.rank), lines, pipe.ends_mid_line, self.text(stderr))
 
     def message(self, message: Message) -> StoredMessage:
-        original = message.body.decode(errors="surrogateescape")
-        text = self.run.secrets.redact(original, numbered=True)
-        headers = {name: self.header(name, value) for name, value in message.headers.items()}
+        text = self.run.secrets.redact(message.body.decode(errors="surrogateescape"), numbered=True)
         binary = base64.b64encode(text.encode(errors="surrogateescape")).decode() if message.utf8_error else ""
-        redacted = text != original or headers != message.headers
-        return StoredMessage(
-            "" if binary else text, binary, self.text(message.start), headers, message.status, redacted
-        )
+        headers = {name: self.header(name, value) for name, value in message.headers.items()}
+        return StoredMessage("" if binary else text, binary, self.text(message.start), headers, message.status)
 
     def header(self, name: str, value: str) -> str:
         redacted = self.text(value)

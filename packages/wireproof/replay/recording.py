@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from wireproof.errors import UsageError
-from wireproof.terms import Allow, Status
+from wireproof.terms import Allow
 from wireproof.wire.exchange import Message
 
 FORMAT = "wireproof-recording/1"
@@ -22,7 +22,6 @@ class StoredMessage:
     start: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     status: int = 0
-    redacted: bool = False
 
     def restore(self) -> Message:
         return Message(base64.b64decode(self.base64) or self.text.encode(), self.start, self.headers, self.status)
@@ -75,8 +74,7 @@ class Recording:
     headers: dict[str, str] = field(default_factory=dict)
     variables: dict[str, str] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
-    statuses: dict[str, Status] = field(default_factory=dict)
-    judged_secrets: list[str] = field(default_factory=list)  # checks whose finding lay in bytes now redacted
+    unreplayable: list[str] = field(default_factory=list)  # checks that judge what was redacted or withheld
     observations: dict[str, Any] = field(default_factory=dict)
     pipes: list[StoredPipe] = field(default_factory=list)
     exchanges: list[StoredExchange] = field(default_factory=list)

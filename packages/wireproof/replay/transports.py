@@ -22,16 +22,13 @@ class NotRecorded(WireFailure):
 
 def restore(run: "ReplayedRun", stored: StoredExchange, exchange: Exchange) -> WireFailure | None:
     """Give an exchange its recorded reply, and return the failure in which it ended, if any."""
-    message = stored.reply
     if pipe := run.pipe_named(stored.pipe):
         exchange.connection = pipe.name
         exchange.meanwhile = [line for line in pipe.slots[slice(*stored.window)] if line]
         if stored.line is not None and 0 <= stored.line < len(pipe.slots):
-            message, exchange.reply = pipe.stored.lines[stored.line], pipe.slots[stored.line]
-    elif message:
-        exchange.reply = message.restore()
-    if message and message.redacted:
-        run.note_redaction(exchange)
+            exchange.reply = pipe.slots[stored.line]
+    elif stored.reply:
+        exchange.reply = stored.reply.restore()
     if stored.withheld:
         return NotRecorded(_WITHHELD, exchange)
     exchange.is_complete = stored.complete
