@@ -145,6 +145,6 @@ class GrowingList(Restless):
         return self.own_tools[: 2 if self.lists < 3 else 3]
 
 
-@variant("paged")
-class Paged(Paged):
+@variant("short-pages")
+class ShortPages(Paged):
     """Serves every list one item to a page."""

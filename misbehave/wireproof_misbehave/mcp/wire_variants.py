@@ -11,7 +11,7 @@ from typing_extensions import override
 from wireproof import variant
 from wireproof_misbehave.mcp.overlays import HTTP, STDIO, Legacy, Streaming
 from wireproof_providers.mcp.harbour import HarbourServer
-from wireproof_providers.mcp.server import HttpCall, Json, Request, RpcError
+from wireproof_providers.mcp.server import HttpCall, HttpRefusal, Json, Request, RpcError
 
 
 @variant("slow-start", transports=STDIO)
@@ -90,6 +90,17 @@ class SsePolling(Legacy):
     @override
     async def get(self, call: HttpCall) -> None:
         await (call.write(self.held[last]) if (last := call.headers.get("last-event-id")) else super().get(call))
+
+
+@variant("gateway-error-for-strangers", transports=HTTP)
+class GatewayErrorForStrangers(Legacy):
+    """Sits behind a gateway that answers 502 to the modern era's requests."""
+
+    @override
+    async def admit(self, call: HttpCall) -> None:
+        if "mcp-method" in call.headers:
+            raise HttpRefusal(502)
+        await super().admit(call)
 
 
 @variant("stateless", transports=HTTP)

@@ -64,16 +64,17 @@ class References:
             found = found.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(found, dict) else None
         return found if isinstance(found, dict | bool) else None
 
-    def is_tame(self) -> bool:
-        """Whether validating against it ends soon: no reference loops in place, and none fans out exponentially."""
-        steps = 0
+    def recursions(self) -> int | None:
+        """In how many places it leads back into itself. None if a reference loops in place or fans out too far."""
+        steps = found = 0
 
         def unfold(schema: Any, open_here: frozenset[int], open_above: frozenset[int]) -> bool:
-            nonlocal steps
+            nonlocal steps, found
             steps += 1
             if steps > _MOST_STEPS or id(schema) in open_here or len(open_above) > 150:
                 return False
             if not isinstance(schema, dict) or id(schema) in open_above:
+                found += isinstance(schema, dict)
                 return True
             here, above = open_here | {id(schema)}, open_above | {id(schema)}
             if "$dynamicRef" in schema or "$recursiveRef" in schema:
@@ -86,7 +87,7 @@ class References:
                 if path[0] not in _DEFINITIONS
             )
 
-        return unfold(self.root, frozenset(), frozenset())
+        return found if unfold(self.root, frozenset(), frozenset()) else None
 
     def _address(self, holder: Schema) -> tuple[str, str]:
         base = self._index[1].get(id(holder), _NAMELESS)

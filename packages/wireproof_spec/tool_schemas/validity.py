@@ -22,6 +22,7 @@ DIALECTS = {
 }
 _BY_LOOSE_NAME = {uri.partition(":")[2].rstrip("#"): uri for uri in DIALECTS}
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+_MOST_BRANCHES = 2_000
 
 
 class Reference(NamedTuple):
@@ -92,6 +93,19 @@ def unresolved_references(schema: Any) -> Iterator[Reference]:
 
 
 class _UntrustedShape(Shape):
+    def __init__(self, schema: dict[str, Any], recursions: int) -> None:
+        super().__init__(schema)
+        self._recursions = recursions
+
+    def problems(self, document: Any) -> Iterator[Problem]:
+        """Finding where a document departs from a schema that branches as it recurs takes exponential time."""
+        if self._recursions < 2 or self._recursions ** _depth(document) <= _MOST_BRANCHES:
+            yield from super().problems(document)
+        elif not self._validator.is_valid(
+            json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+        ):
+            yield Problem("", document, "what its recursive schema allows")
+
     @cached_property
     def _validator(self) -> "jsonschema_rs.Validator":
         import jsonschema_rs
@@ -115,16 +129,21 @@ def usable_shape(schema: Any, default: Sequence[str] = (DRAFT_2020,)) -> Shape |
     """
     import jsonschema_rs
 
-    if not isinstance(schema, dict) or not References(schema).is_tame():
+    if not isinstance(schema, dict) or (recursions := References(schema).recursions()) is None:
         return None
     for dialect in dialects_of(schema, default):
-        shape = _UntrustedShape(_in_dialect(schema, dialect))
+        shape = _UntrustedShape(_in_dialect(schema, dialect), recursions)
         try:
             shape._validator  # noqa: B018
         except (ValueError, jsonschema_rs.ReferencingError):
             continue
         return shape
     return None
+
+
+def _depth(value: Any) -> int:
+    members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if members is None else 1 + max(map(_depth, members), default=0)
 
 
 def _in_dialect(schema: dict[str, Any], dialect: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from wireproof import Allow, NotTested, gather, limits, probe, show
+from wireproof import Allow, NotApplicable, NotTested, gather, limits, probe, show
 from wireproof.errors import unknown
 from wireproof.rawjson import JsonObject, dig
 from wireproof.wire.exchange import MALFORMED, MAY_GO_UNANSWERED, OPAQUE, Silence, WireFailure
@@ -105,7 +105,7 @@ async def valid_calls(era: Era) -> list[Call]:
             f"{_MOST_CALLS} of the {len(others):,} tools that may be called were tried; name others with --call"
         )
     if not named and not others:
-        raise no_tool()
+        raise NotApplicable("the calls that --call names were made in the other era") if spoken_for else no_tool()
     return named + await make_all(era, [built(era, one) for one in others[:_MOST_CALLS]])
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from wireproof import gather
 from wireproof.rawjson import strings_at, text_at
-from wireproof.wire.exchange import Exchange, Exited, NoAnswer
+from wireproof.wire.exchange import Exchange, Exited, NetworkFault, NoAnswer
 from wireproof_spec.mcp.names import LEGACY, MODERN, UNSUPPORTED_VERSION, VERSION_KEY
 from wireproof_suite.mcp.client import FEELER, Connection, is_discovered
 from wireproof_suite.mcp.links import ANY_ID, StdioLink
@@ -104,7 +104,13 @@ async def survey(session: "Session") -> Survey:
         found.future = await _ask_future(new, session.run.settings.timeout) if new else None
 
     if session.run.transport == "http":
-        await gather(try_legacy(), try_discovery(), try_future())
+        try:
+            await gather(try_legacy(), try_discovery(), try_future())
+        except NetworkFault as fault:
+            if not found.has_legacy:
+                raise
+            if not found.discover:  # some legacy servers hang up on a request that has no session
+                session.run.notes.append(f"the modern era was not tested; server/discover: {fault.evidence}")
     else:
         await try_legacy()
         if new:

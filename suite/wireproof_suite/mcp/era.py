@@ -10,7 +10,7 @@ import anyio
 from wireproof import NotApplicable, NotTested, Outcome, Status, each, probe
 from wireproof.checks import Judge
 from wireproof.rawjson import JsonObject, dig
-from wireproof.wire.exchange import MAY_GO_UNANSWERED, OPAQUE, NoAnswer, Silence, WireFailure
+from wireproof.wire.exchange import MAY_GO_UNANSWERED, OPAQUE, NoAnswer, OverLimit, Silence, WireFailure
 from wireproof_spec.mcp.names import LEGACY, LISTS, MODERN
 from wireproof_suite.mcp.client import Connection
 from wireproof_suite.mcp.links import HttpLink, Options, StdioLink
@@ -72,7 +72,7 @@ class Era:
                     self._failure = None
                 yield self.connection
                 self._silences = 0
-            except WireFailure as failure:
+            except (NoAnswer, OverLimit) as failure:
                 self._failure = failure
                 self._silences += isinstance(failure, Silence) and OPAQUE not in failure.exchange.tags
                 if isinstance(link, StdioLink):

@@ -60,6 +60,7 @@ async def http_session_charset(era: Era) -> str:
     spec=TRANSPORTS,
     level=Level.SHOULD,
     transports=HTTP,
+    replayable=False,  # a recording keeps no session id
     fix="Draw each session id from a secure random source.",
 )
 @in_legacy

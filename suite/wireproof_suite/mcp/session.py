@@ -48,6 +48,9 @@ class Session:
         self._require_pinned(found)
         if not eras:
             await self._explain_refusal(found)
+        for one in found.attempts:
+            if one.reply.needs_credentials:
+                self.run.notes.append(f"{one.reply.method} got HTTP {one.reply.status}, so its era was not tested")
         self.run.revisions = [era.revision for era in eras]
         for era in eras:
             self.run.provider_name = text_at(era.connection.server_info, "name") or self.run.provider_name
@@ -66,7 +69,8 @@ class Session:
 
     async def is_modern_only(self) -> bool:
         found = await self.survey()
-        return found.has_modern and found.initialize is not None and not found.has_legacy
+        is_refused = found.initialize is not None and not found.initialize.reply.needs_credentials
+        return found.has_modern and is_refused and not found.has_legacy
 
     @cached_property
     def traffic(self) -> list[Said]:
