@@ -41,6 +41,8 @@ def main() -> int:
 
 
 def dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["help"] and arguments[1:]:
+        arguments = [*arguments[1:], "--help"]
     if not arguments or arguments[0] in ("-h", "--help", "help"):
         print(_help(), file=sys.stdout if arguments else sys.stderr)
         return 0 if arguments else 2
@@ -51,6 +53,8 @@ def dispatch(arguments: list[str]) -> int:
     from wireproof.errors import UsageError, unknown
 
     try:
+        if arguments[0].startswith("-"):
+            raise UsageError("the command comes first, then its options; `wireproof --help` lists the commands")
         if arguments[0] not in COMMANDS:
             raise unknown("command", arguments[0], COMMANDS)
         return int(import_module(f"wireproof.cli.{COMMANDS[arguments[0]][0]}").main(arguments[1:]))

@@ -1,6 +1,7 @@
 """The proof of one protocol: every mode on every transport, and what they leave unproved."""
 
 import os
+import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -42,12 +43,17 @@ def prove(
     plan = [(protocol, name, transport) for name in known if name in chosen for transport in known[name].transports]
     jobs = min(jobs or os.cpu_count() or 1, len(plan) // 8)
     trials: list[Trial] = []
-    with ProcessPoolExecutor(max(jobs, 1), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(max(jobs, 1), get_context("spawn"), _finish_despite_interrupts) as pool:
         for trial in (pool.map if jobs > 1 else map)(run_trial, *zip(*plan, strict=True)):
             trials.append(trial)
             if progress:
                 progress(len(trials), len(plan), str(trial))
     return Proof(protocol, trials, [] if modes else gaps(protocol, trials))
+
+
+def _finish_despite_interrupts() -> None:
+    """Ctrl-C reaches every worker. Each ends its trial tidily, and the parent hands out no more."""
+    signal.signal(signal.SIGINT, lambda number, frame: None)
 
 
 def gaps(protocol: str, trials: Sequence[Trial]) -> list[str]:
