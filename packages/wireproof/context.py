@@ -1,6 +1,8 @@
 """What a session is given: the target, the user's choices, and the only ways to reach the outside."""
 
+import logging
 import os
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
@@ -21,6 +23,7 @@ from wireproof.settings import Settings
 from wireproof.suite import Suite
 from wireproof.targets import App, Command, InProcess, LocalPath, Target, Url
 from wireproof.terms import Allow
+from wireproof.text import inert
 from wireproof.wire.exchange import Exchange, Message
 from wireproof.wire.process import Process, Processes, provider_environment
 from wireproof.wire.stdio import LivePipe, Pipe
@@ -103,6 +106,11 @@ class Run:
         self.pipes.append(pipe)
         self.pipes.sort(key=lambda one: one.rank)
         return pipe
+
+    def announce(self, text: str) -> None:
+        """Say on stderr why the run is about to be quiet for a while."""
+        if not self.is_fixture:
+            logging.getLogger("wireproof").warning("%swireproof: %s", "\r" if sys.stderr.isatty() else "", inert(text))
 
     def allows(self, level: Allow) -> bool:
         return self.settings.allow.covers(level)

@@ -7,7 +7,8 @@ A provider knows nothing of the engine. It has one or both of
 
 and may have `path`, the URL path to give `run`, and a class method `add_arguments(parser)`, whose options
 reach its constructor as keywords. A constructor that names `env`, `clock` or `origin` is also given the
-environment, a function that tells the time, or the `http://HOST:PORT` at which it is served.
+environment, a function that tells the time, or the `http://HOST:PORT` at which it is served; one that names
+`is_port_fixed` learns whether it could be found there again after a restart.
 """
 
 import asyncio
@@ -26,6 +27,8 @@ from anyio.abc import ByteReceiveStream, ByteSendStream
 from wireproof import clock
 from wireproof.errors import UsageError
 from wireproof.outcomes import Untestable
+
+_OFFERED = {"env", "clock", "origin", "is_port_fixed"}
 
 
 def transports_of(provider: type[Any]) -> tuple[str, ...]:
@@ -46,13 +49,17 @@ def provider_options(provider: type[Any], arguments: Sequence[str], prog: str = 
 def offered_keywords(provider: type[Any]) -> set[str]:
     """Which of the host's offerings a provider's constructors ask for."""
     constructors = [vars(base)["__init__"] for base in provider.__mro__[:-1] if "__init__" in vars(base)]
-    return {name for one in constructors for name in inspect.signature(one).parameters} & {"env", "clock", "origin"}
+    return {name for one in constructors for name in inspect.signature(one).parameters} & _OFFERED
 
 
-def build_provider(provider: type[Any], options: Mapping[str, Any], env: Mapping[str, str], origin: str = "") -> Any:
+def build_provider(
+    provider: type[Any], options: Mapping[str, Any], env: Mapping[str, str], server: "HttpServer | None" = None
+) -> Any:
     """A provider refuses its options by raising ValueError or OSError."""
     named = offered_keywords(provider)
-    offered = {"env": env, "clock": clock.now} | ({"origin": origin} if origin else {})
+    offered = {"env": env, "clock": clock.now} | (
+        {"origin": server.origin, "is_port_fixed": server.is_port_fixed} if server else {}
+    )
     try:
         return provider(**{name: value for name, value in offered.items() if name in named} | dict(options))
     except (ValueError, OSError) as error:
@@ -97,6 +104,7 @@ class HttpServer:
             self._socket.close()
             raise UsageError(f"cannot listen on {host}:{port}: {getattr(error, 'strerror', error)}") from None
         self._quiet = quiet
+        self.is_port_fixed = port != 0
         self._server: Any = None
         self.origin = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
@@ -149,7 +157,7 @@ async def served(
     """Serve a provider class over HTTP, and yield the URL to give `run`."""
     server = server or HttpServer()
     try:
-        instance = build_provider(provider, options, env, server.origin)
+        instance = build_provider(provider, options, env, server)
         await server.start(instance.http_app())
         yield server.origin + getattr(instance, "path", "")
     finally:
