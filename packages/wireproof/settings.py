@@ -17,6 +17,14 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
+class Source:
+    """A named target: the `run` arguments that read it again, and the settings that they give."""
+
+    arguments: Sequence[str]
+    settings: "Settings"
+
+
+@dataclass(frozen=True)
 class Settings:
     """Values in `headers` and `env` may hold `${NAME}`, which is read from `environ` when the run starts."""
 
@@ -36,6 +44,7 @@ class Settings:
     record_output: bool = False
     replay: Path | None = None
     options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    source: Source | None = field(default=None, repr=False)
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
 
     def __post_init__(self) -> None:
