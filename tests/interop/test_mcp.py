@@ -8,6 +8,7 @@ from contextlib import nullcontext
 import pytest
 
 from tests.interop.mcp_programs import SCRIPTS, conformance, everything, node, official, python
+from tests.interop.peers import node_peer
 from tests.support import cli, listening, serve_command, serving
 
 pytestmark = pytest.mark.interop
@@ -49,6 +50,15 @@ def test_the_official_suite_passes_our_server_on_every_active_scenario(url, tmp_
     done = subprocess.run(conformance(url), capture_output=True, text=True, cwd=tmp_path, timeout=200)
     assert done.returncode == 0, done.stdout[-3000:]
     assert len(re.findall(r"^✓ .*, 0 failed", done.stdout, re.MULTILINE)) == 30
+
+
+@pytest.mark.nightly
+@pytest.mark.parametrize("revision", [LEGACY, MODERN])
+def test_the_official_suites_next_version_passes_our_server(revision, url, tmp_path):
+    folder = node_peer("mcp-conformance-alpha", "@modelcontextprotocol/conformance@0.2.0-alpha.12")
+    suite = node(folder / "node_modules/.bin/conformance", "server", "--url", url, "--requirements", revision)
+    done = subprocess.run(suite, capture_output=True, text=True, cwd=tmp_path, timeout=200)
+    assert done.returncode == 0, done.stdout[-3000:]
 
 
 @pytest.mark.parametrize(

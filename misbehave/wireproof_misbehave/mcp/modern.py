@@ -112,6 +112,23 @@ class OptionalMeta(Modern):
         super().check_metadata(request)
 
 
+@misbehaviour(
+    "remember-capabilities",
+    trips={"modern-meta-required": "a request with no clientCapabilities got a result"},
+    transports=STDIO,
+)
+class RememberCapabilities(Modern):
+    """Takes the client's capabilities from an earlier request."""
+
+    remembered: Json | None = None
+
+    @override
+    def check_metadata(self, request: Request) -> None:
+        request.meta.setdefault(CAPABILITIES_KEY, self.remembered)
+        super().check_metadata(request)
+        self.remembered = request.meta[CAPABILITIES_KEY]
+
+
 @misbehaviour("require-client-info", trips={"modern-client-info-optional": "got error -32602"})
 class RequireClientInfo(Modern):
     """Refuses a client that does not name itself."""

@@ -2,24 +2,32 @@
 
 import base64
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import anyio
 
 from wireproof_providers.mcp.features import Prompt, Resource, Template, contents_of, text_block
 from wireproof_providers.mcp.harbour import HarbourServer
-from wireproof_providers.mcp.server import Json, Request, RpcError, Tool, ToolError, text_result
-from wireproof_spec.mcp.names import CAPABILITIES_KEY, MISSING_CAPABILITY
+from wireproof_providers.mcp.input_fixtures import (
+    CONTEXT_PROMPT,
+    CONTEXT_QUESTIONS,
+    INPUT_TOOLS,
+    form,
+    needed_for,
+    next_questions,
+    sampling,
+)
+from wireproof_providers.mcp.server import Json, Request, Tool, ToolError, text_result
+from wireproof_providers.mcp.tools import Work
 from wireproof_spec.schema import BOOLEAN, INTEGER, NUMBER, STRING, array, one_of, record
-
-Work = Callable[[Json, Request], Awaitable[Json]]
 
 _PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 _SILENCE = "UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA="
 _IMAGE = {"type": "image", "data": _PIXEL, "mimeType": "image/png"}
 _AUDIO = {"type": "audio", "data": _SILENCE, "mimeType": "audio/wav"}
 _STEP_SECONDS = 0.05
+_ABOUT = "A fixture of the official conformance suite."
 
 _TITLED = [{"const": f"value{number}", "title": f"Choice {number}"} for number in (1, 2, 3)]
 _OPTIONS = STRING | one_of("option1", "option2", "option3")
@@ -74,30 +82,23 @@ async def write_logs(arguments: Json, request: Request) -> Json:
     return text_result("Done.")
 
 
-async def ask_client(request: Request, capability: str, method: str, params: Json) -> Json:
+async def ask_client(request: Request, question: Json) -> Json:
     """A legacy client is sent a request. A modern one is told to come again with the answer."""
-    if not request.is_modern:
-        if capability not in request.session.client_capabilities:
-            raise ToolError(f"this tool needs a client that declares {capability}")
-        return text_result(f"The client answered: {json.dumps((await request.ask(method, params)).get('result'))}")
-    if capability not in request.meta[CAPABILITIES_KEY]:
-        raise RpcError(
-            MISSING_CAPABILITY, f"needs {capability}", {"requiredCapabilities": {capability: {}}}, status=400
-        )
-    if answer := request.object("inputResponses").get(capability):
-        return text_result(f"The client answered: {json.dumps(answer)}")
-    return {"resultType": "input_required", "inputRequests": {capability: {"method": method, "params": params}}}
+    if request.is_modern:
+        return next_questions(request, {"answer": question}) or text_result("Thank you.")
+    if needed_for(question) not in request.session.client_capabilities:
+        raise ToolError(f"this tool needs a client that declares {needed_for(question)}")
+    response = await request.ask(question["method"], question["params"])
+    return text_result(f"The client answered: {json.dumps(response.get('result'))}")
 
 
 async def sample(arguments: Json, request: Request) -> Json:
-    messages = [{"role": "user", "content": text_block(arguments["prompt"])}]
-    return await ask_client(request, "sampling", "sampling/createMessage", {"messages": messages, "maxTokens": 100})
+    return await ask_client(request, sampling(arguments["prompt"]))
 
 
-def eliciting(form: Json) -> Work:
+def eliciting(schema: Json) -> Work:
     async def work(arguments: Json, request: Request) -> Json:
-        params = {"message": arguments.get("message", "Please fill this in."), "requestedSchema": form}
-        return await ask_client(request, "elicitation", "elicitation/create", params)
+        return await ask_client(request, form(arguments.get("message", "Please fill this in."), schema))
 
     return work
 
@@ -122,18 +123,32 @@ class ReferenceServer(HarbourServer):
             "test_tool_with_logging": write_logs,
             "test_elicitation_sep1034_defaults": eliciting(record({}, _DEFAULTS)),
             "test_elicitation_sep1330_enums": eliciting(record({}, _ENUMS)),
+            "test_logging_tool": write_logs,
+            "test_trigger_tool_change": self.announcing("tools"),
+            "test_trigger_prompt_change": self.announcing("prompts"),
+            **INPUT_TOOLS,
         }
-        about = "A fixture of the official conformance suite."
         return [
-            *(Tool(name, about, record({}), work) for name, work in plain.items()),
-            Tool("test_sampling", about, record({"prompt": STRING}), sample),
+            *(Tool(name, _ABOUT, record({}), work) for name, work in plain.items()),
+            Tool("test_sampling", _ABOUT, record({"prompt": STRING}), sample),
             Tool(
                 "test_elicitation",
-                about,
+                _ABOUT,
                 record({"message": STRING}),
                 eliciting(record({"username": STRING, "email": STRING})),
             ),
         ]
+
+    def announcing(self, feature: str) -> Work:
+        async def work(arguments: Json, request: Request) -> Json:
+            await self.announce(request, feature)
+            return text_result("Announced.")
+
+        return work
+
+    async def get_prompt(self, request: Request) -> Json:
+        asks = request.is_modern and request.text("name") == CONTEXT_PROMPT
+        return (asks and next_questions(request, CONTEXT_QUESTIONS)) or await super().get_prompt(request)
 
     def resources(self) -> Sequence[Resource]:
         return [
@@ -154,11 +169,11 @@ class ReferenceServer(HarbourServer):
         def with_resource(given: Json) -> list[Json]:
             return [embedded(given["resourceUri"], "text/plain", "Some text."), text_block("Read the above.")]
 
-        about = "A fixture of the official conformance suite."
         return [
             *super().prompts(),
-            Prompt("test_simple_prompt", about, lambda _: [text_block("Say something.")]),
-            Prompt("test_prompt_with_arguments", about, with_arguments, {"arg1": (), "arg2": ()}),
-            Prompt("test_prompt_with_embedded_resource", about, with_resource, {"resourceUri": ()}),
-            Prompt("test_prompt_with_image", about, lambda _: [_IMAGE, text_block("Describe the above.")]),
+            Prompt("test_simple_prompt", _ABOUT, lambda _: [text_block("Say something.")]),
+            Prompt("test_prompt_with_arguments", _ABOUT, with_arguments, {"arg1": (), "arg2": ()}),
+            Prompt("test_prompt_with_embedded_resource", _ABOUT, with_resource, {"resourceUri": ()}),
+            Prompt(CONTEXT_PROMPT, _ABOUT, lambda _: [text_block("Use the context.")]),
+            Prompt("test_prompt_with_image", _ABOUT, lambda _: [_IMAGE, text_block("Describe the above.")]),
         ]

@@ -69,7 +69,7 @@ class Protocol:
         return self.legacy_revisions[0] if may_open and not request.http else MODERN
 
     def check_metadata(self, request: Request) -> None:
-        if request.method == "initialize":
+        if request.method == "initialize" and names.VERSION_KEY not in request.meta:  # a legacy client
             raise self.unsupported(request.params.get("protocolVersion"))
         for key, kind in ((names.VERSION_KEY, str), (names.CAPABILITIES_KEY, dict)):
             if not isinstance(request.meta.get(key), kind):

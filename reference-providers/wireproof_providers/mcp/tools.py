@@ -11,6 +11,8 @@ from wireproof_providers.mcp.protocol import Handler, Protocol
 from wireproof_spec.mcp.names import INVALID_PARAMS, LISTS
 from wireproof_spec.schema import Problem, Shape
 
+Work = Callable[[Json, Request], Awaitable[Json]]
+
 
 @dataclass
 class Tool:
@@ -19,7 +21,7 @@ class Tool:
     name: str
     description: str
     input_schema: Json
-    handler: Callable[[Json, Request], Awaitable[Json]]
+    handler: Work
     output_schema: Json | None = None
     read_only: bool = False
     extra: Json = field(default_factory=dict)
