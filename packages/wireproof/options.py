@@ -1,5 +1,6 @@
 """A protocol's own `run` options, declared once for the command line, the library and configuration files."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
@@ -41,6 +42,13 @@ def option(
     `parse` turns one given value into the field's type, and raises ValueError or OSError to refuse it.
     """
     return field(default=default, metadata={"option": Option(help, default, metavar, parse, choices, secret)})
+
+
+def seconds(text: Any) -> float:
+    """A `parse` for a duration."""
+    if not 0 <= float(text) < math.inf:
+        raise ValueError(f"{text} is not a number of seconds, 0 or more")
+    return float(text)
 
 
 @dataclass(frozen=True)
