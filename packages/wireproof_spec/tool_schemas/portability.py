@@ -6,7 +6,7 @@ The limits are those in the vendors' error messages, and change when they do.
 import re
 from typing import Any, NamedTuple
 
-from wireproof_spec.tool_schemas.structure import subschemas
+from wireproof_spec.tool_schemas.structure import mentioning
 
 _PORTABLE_NAME = re.compile(r"[a-zA-Z0-9_-]+")
 
@@ -41,7 +41,7 @@ def root_combinator_advice(schema: Any) -> Advice | None:
 
 
 def array_items_advice(schema: Any) -> Advice | None:
-    for pointer, part in subschemas(schema):
+    for pointer, part in mentioning("array", schema):
         kind = part.get("type")
         if (kind == "array" or (isinstance(kind, list) and "array" in kind)) and "items" not in part:
             problem = f"has an array without items at {pointer[:200] or 'the root'}"

@@ -42,6 +42,11 @@ def subschemas(schema: Any, pointer: str = "") -> Iterator[tuple[str, Schema]]:
             yield from subschemas(child, pointer + pointer_to(path))
 
 
+def mentioning(word: str, schema: Any) -> Iterator[tuple[str, Schema]]:
+    """`subschemas`, or nothing if the word is nowhere in the schema: a far quicker answer for most."""
+    return subschemas(schema if word in repr(schema) else None)
+
+
 class References:
     """Resolves `$ref`s within one document, by pointer, anchor and `$id`."""
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wireproof_spec.schema import Problem, Shape, pointer_to
-from wireproof_spec.tool_schemas.structure import References, subschemas
+from wireproof_spec.tool_schemas.structure import References, mentioning
 
 if TYPE_CHECKING:
     import jsonschema_rs
@@ -87,7 +87,7 @@ def considered_problem(schema: Any, dialect: str) -> Problem | None:
 
 def unresolved_references(schema: Any) -> Iterator[Reference]:
     references = References(schema)
-    for pointer, holder in subschemas(schema):
+    for pointer, holder in mentioning("$ref", schema):
         if isinstance(holder.get("$ref"), str) and references.target(holder) is None:
             yield Reference(f"{pointer}/$ref", holder["$ref"], references.is_remote(holder))
 

@@ -22,7 +22,7 @@ from wireproof.rawjson import Json, JsonObject, dig, objects_at, text_at
 from wireproof.wire.exchange import Exchange
 from wireproof_spec.mcp.formats import HEADER_TOKEN, TOOL_NAME
 from wireproof_spec.schema import Problem
-from wireproof_spec.tool_schemas.structure import subschemas
+from wireproof_spec.tool_schemas.structure import mentioning
 from wireproof_spec.tool_schemas.validity import DRAFT_7, DRAFT_2020, dialects_of, schema_problem, unresolved_references
 from wireproof_suite.mcp.era import Era, in_modern, per_era
 from wireproof_suite.mcp.evidence import misshapen, problems, seen
@@ -249,7 +249,7 @@ async def tools_icons(era: Era) -> Outcome:
 
 
 def header_annotations(schema: Json) -> Iterator[tuple[str, JsonObject]]:
-    return ((pointer, part) for pointer, part in subschemas(schema) if "x-mcp-header" in part)
+    return ((pointer, part) for pointer, part in mentioning("x-mcp-header", schema) if "x-mcp-header" in part)
 
 
 def _header_flaw(pointer: str, part: JsonObject, uses: Counter[str]) -> str | None:
