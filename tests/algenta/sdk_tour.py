@@ -4,6 +4,7 @@ import json
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from importlib.metadata import version
 
 from decision_engine import AlgentaClient
 from decision_engine.exceptions import DecisionEngineError
@@ -64,5 +65,7 @@ seen["events"] = [
 ]
 seen["listed"] = run.run_id in [one.run_id for one in client.list_agent_runs().data]
 seen["audit"] = client.get_audit_logs().entries[0].action
+if version("algenta-sdk") != "1.0.17":  # which requires a member that later releases forbid
+    seen["contract"] = client.get_contract().primary_data_query_contract["api"]["query_endpoint"]
 seen["wrong key"] = type(refusal(AlgentaClient(api_key="de_test_wrong", **connection).get_execution_policy)).__name__
 print(json.dumps(seen))

@@ -127,6 +127,7 @@ def test_the_vendors_sdk_works_against_the_reference_engine(engine, tmp_path):
         "listed": True,
         "audit": "agent_run.cancelled",
         "wrong key": "AuthenticationError",
+        **({"contract": "/v1/query"} if IS_NEW else {}),
     }
 
 

@@ -86,7 +86,7 @@ class RefusesTheKey(Engine):
 
 @misbehaviour("ignores-roles", trips={"audit-needs-admin": "with ALGENTA_VIEWER_API_KEY was accepted with 200"})
 class IgnoresRoles(Engine):
-    """Treats every key as an owner's."""
+    """Treats every key as an owner's. Only a run with ALGENTA_VIEWER_API_KEY set on both sides sees it."""
 
     @override
     def authenticate(self, headers: Mapping[str, str]) -> Caller:
@@ -95,7 +95,7 @@ class IgnoresRoles(Engine):
 
 @misbehaviour("shared-tenants", trips={"tenants-apart": "holds this organisation's run"})
 class SharedTenants(Engine):
-    """Lists one organisation's agent runs to all."""
+    """Lists one organisation's agent runs to all. Set ALGENTA_OTHER_ORG_API_KEY on both sides to see it."""
 
     @override
     async def list_agent_runs(self, call: Call) -> Json:
@@ -104,7 +104,7 @@ class SharedTenants(Engine):
 
 @misbehaviour("runs-readable-by-id", trips={"tenants-apart": "with ALGENTA_OTHER_ORG_API_KEY was accepted with 200"})
 class RunsReadableById(Engine):
-    """Keeps the lists apart, but gives any organisation a run whose id it knows."""
+    """Gives any organisation a run whose id it knows. Set ALGENTA_OTHER_ORG_API_KEY on both sides to see it."""
 
     @override
     async def get_agent_run(self, call: Call) -> Json:

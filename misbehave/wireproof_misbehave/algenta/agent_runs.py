@@ -11,9 +11,10 @@ from wireproof_providers.algenta.service import Call, Refusal, new_id
 from wireproof_providers.algenta.store import Json, Record
 
 PAUSE = "execution-paused-for-approval"
+CANCEL = "cancel-ends-waiting-run"
 
 
-@misbehaviour("no-pause", trips={PAUSE: 'was "completed", with a result when created'})
+@misbehaviour("no-pause", trips={PAUSE: 'at its creation, a manual agent run that nobody approved was "completed"'})
 class NoPause(Engine):
     """Completes a manual run without waiting."""
 
@@ -42,7 +43,7 @@ class ExecutesWhilePaused(Engine):
         return super().start(run)
 
 
-@misbehaviour("approval-does-not-continue", trips={PAUSE: 'got 200 with status "running" for the run'})
+@misbehaviour("approval-does-not-continue", trips={PAUSE: 'got 200 with status "running", expected the same'})
 class ApprovalDoesNotContinue(Engine):
     """Takes the approval, and never does the work."""
 
@@ -96,6 +97,26 @@ class RefusedApprovalRuns(Engine):
             with self.store.transaction():
                 self.emit(self.find(call, "agent_run"), "tool_executed")
             raise
+
+
+@misbehaviour("cancels-completed-run", trips={CANCEL: "cancelling a completed run got 200"})
+class CancelsCompletedRun(Engine):
+    """Reports as cancelled a run whose work is already done."""
+
+    @override
+    def release(self, call: Call, what: str, *waiting: str, into: str = "running") -> Record:
+        return super().release(call, what, *waiting, *(["completed"] if what == "cancelled" else []), into=into)
+
+
+@misbehaviour("cancel-not-repeatable", trips={CANCEL: 'a repeat got 409 "agent_run_invalid_state"'})
+class CancelNotRepeatable(Engine):
+    """Refuses to cancel a cancelled run, so a client whose first answer was lost cannot try again."""
+
+    @override
+    async def cancel_agent_run(self, call: Call) -> Json:
+        if (answer := await super().cancel_agent_run(call)).get("already_absent"):
+            raise Refusal(409, "agent_run_invalid_state", "the run has been cancelled already")
+        return answer
 
 
 @misbehaviour("rewrites-events", trips={"events-append-only": 'event 1 of an agent run, "run_created", changed'})

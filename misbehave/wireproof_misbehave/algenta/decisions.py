@@ -7,7 +7,7 @@ from starlette.responses import Response
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.algenta.overlays import DROP, edited
+from wireproof_misbehave.algenta.overlays import DROP, EditsAnswers, edited
 from wireproof_providers.algenta import Engine
 from wireproof_providers.algenta.api import Operation
 from wireproof_providers.algenta.service import Call, Refusal
@@ -142,3 +142,10 @@ class DeniesButDelivers(Engine):
             if refusal.status == 409:
                 await self.deliver(httpx.URL(call.body["webhook_url"]), {}, 1)
             raise
+
+
+@misbehaviour("canned-delivery-receipt", trips={"delivery-names-its-decision": 'has the decision_id "decision-1"'})
+class CannedDeliveryReceipt(EditsAnswers):
+    """Names one decision in every receipt."""
+
+    answers = {"execute_decision": {"decision_id": "decision-1"}}

@@ -112,7 +112,7 @@ class NewKeyReexecutes(TrustsKeys):
     if_same = False
 
 
-@misbehaviour("bare-receipt", trips={"execution-receipt-versioned": "receipt_version is null, expected a version"})
+@misbehaviour("bare-receipt", trips={"execution-receipt-versioned": "receipt_version is missing, expected a version"})
 class BareReceipt(Engine):
     """Gives a receipt without the versioned envelope."""
 

@@ -36,11 +36,12 @@ class HasFewRoutes(Engine):
     """Has no MCP surface, and only the named handlers; by default those that upstream's runner uses."""
 
     handlers: ClassVar[tuple[str, ...]] = (*PLAN_HANDLERS, "export_audit_logs")
+    no_route: ClassVar[tuple[Json, int]] = ({"detail": "Not Found"}, 404)
 
     @override
     def http_app(self) -> ASGIApp:
         async def not_found(request: Request, error: Exception) -> Response:
-            return JSONResponse({"detail": "Not Found"}, 404)
+            return JSONResponse(*self.no_route)
 
         routes = [route for route in self.routes() if route.name in self.handlers]
         return Starlette(routes=routes, exception_handlers={404: not_found})

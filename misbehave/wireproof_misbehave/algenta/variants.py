@@ -15,7 +15,7 @@ from wireproof import variant
 from wireproof_misbehave.algenta.decisions import AnswersTimeout
 from wireproof_misbehave.algenta.overlays import HasFewRoutes
 from wireproof_providers.algenta import Engine
-from wireproof_providers.algenta.api import Operation
+from wireproof_providers.algenta.api import OPERATIONS, Operation
 from wireproof_providers.algenta.service import Call, Refusal
 from wireproof_providers.algenta.store import Json, Record
 from wireproof_spec.algenta.models import Policy
@@ -24,6 +24,20 @@ from wireproof_spec.algenta.models import Policy
 @variant("plans-only")
 class PlansOnly(HasFewRoutes):
     """Has only the routes that upstream's runner uses."""
+
+
+@variant("behind-a-gateway")
+class BehindAGateway(HasFewRoutes):
+    """Has only upstream's routes, behind a gateway that answers any other with a 403 of its own."""
+
+    no_route = ({"message": "Forbidden"}, 403)
+
+
+@variant("no-resume")
+class NoResume(HasFewRoutes):
+    """Has agent runs that wait for approval, but no route to resume or to read one."""
+
+    handlers = tuple(one.handler for one in OPERATIONS if one.handler not in ("resume_agent_run", "get_agent_run"))
 
 
 @variant("created-statuses")
@@ -135,7 +149,7 @@ class OtherEventNames(Engine):
 
 @variant("slow-and-late")
 class SlowAndLate(Engine):
-    """Waits before each change to a plan, which stays atomic, and shows an audit entry only after a moment."""
+    """Waits before each change to a plan, which stays atomic, and shows an audit entry only after a while."""
 
     @override
     async def advance(
@@ -148,3 +162,8 @@ class SlowAndLate(Engine):
     def exported_rows(self, call: Call) -> list[Json]:
         settled = datetime.fromtimestamp(self.clock() - 0.3, UTC).isoformat()
         return [row for row in super().exported_rows(call) if row["timestamp"] < settled]
+
+    @override
+    async def get_audit_logs(self, call: Call) -> Json:
+        page, settled = await super().get_audit_logs(call), datetime.fromtimestamp(self.clock() - 3, UTC).isoformat()
+        return page | {"entries": [entry for entry in page["entries"] if entry["timestamp"] < settled]}

@@ -37,7 +37,7 @@ class GenericCodes(Engine):
     "legacy-build",
     trips={
         **_UNNAMED,
-        "execution-receipt-versioned": "receipt_version is null",
+        "execution-receipt-versioned": "receipt_version is missing",
         "audit-export-hash-verifies": "export.json answered 404, expected 200",
     },
 )

@@ -58,7 +58,9 @@ AGENT_RUN = Shape(
         | {
             "status": one_of("running", "paused", "requires_approval", "completed", "cancelled"),
             "approval_mode": one_of("auto", "manual"),
-        }
+        },
+        _all(array(STRING), "tools_available tools_used artifact_refs")
+        | {"pending_action": one_of("approve", "resume", None), "result": {"type": ["string", "object", "null"]}},
     )
 )
 EVENTS = Shape(

@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from wireproof_providers.algenta.contract import CONTRACT
 from wireproof_providers.algenta.service import NAME, ROLES, VERSION, Call, Caller, Refusal, Service, new_id
 from wireproof_providers.algenta.store import Json
 
@@ -96,7 +97,7 @@ class Api(Service):
         return json_response({"error": refusal.error, "request_id": new_id()}, refusal.status)
 
     async def get_contract(self, call: Call) -> Json:
-        return {"version": VERSION, "routes": [f"{one.method} {one.path}" for one in OPERATIONS]}
+        return CONTRACT
 
     async def get_version(self, call: Call) -> Json:
         return {"name": NAME, "version": VERSION}

@@ -65,7 +65,7 @@ class EngineTools(HttpTransport):
         figures = dict.fromkeys(("confidence", "expected_value", "risk_p5", "risk_p95", "risk_pol"), NUMBER)
         overrides = {"force": BOOLEAN, "override_safety": BOOLEAN}
         return [
-            self.tool("get_contract", "List the engine's routes.", record({}), read_only=True),
+            self.tool("get_contract", "Say where the engine's parts are.", record({}), read_only=True),
             self.tool(
                 "query_data",
                 "Aggregate the organisation's decisions.",

@@ -118,4 +118,9 @@ async def tenants_apart(engine: Session) -> str:
             exchange=listing,
         )
     read = await _call_with(engine, OTHER_ORG_KEY, whose, agent_runs.READ, id)
-    return any_refusal(f"reading this organisation's agent run with {OTHER_ORG_KEY}", read)
+    refusal = any_refusal(f"reading this organisation's agent run with {OTHER_ORG_KEY}", read)
+    for control in (listing, await engine.call(agent_runs.READ, id)):
+        if not succeeded(control):
+            why = f"even reading one's own agent runs got {answer_of(control)}, so a refusal shows nothing"
+            raise NotTested(why, exchange=control)
+    return refusal

@@ -10,6 +10,7 @@ from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at, 
 
 LIST = "GET /v1/agent/runs?limit=50"
 READ = "GET /v1/agent/runs/{id}"
+CANCEL = "POST /v1/agent/runs/{id}/cancel"
 
 _LINGER_SECONDS = 0.25  # an engine that runs ahead without waiting needs a moment to show it
 
@@ -30,6 +31,12 @@ class Pause(NamedTuple):
     events_after: Exchange
     second_approval: Exchange
     events_at_last: Exchange
+
+
+class Cancelled(NamedTuple):
+    run: AgentRun
+    cancellation: Exchange
+    approval: Exchange
 
 
 def manual_task(engine: Session) -> JsonObject:
@@ -63,6 +70,12 @@ def events_in(exchange: Exchange) -> list[JsonObject]:
 @probe
 async def waiting_run(engine: Session) -> AgentRun:
     return await manual_run(engine)
+
+
+@probe
+async def cancelled_run(engine: Session) -> Cancelled:
+    run = await manual_run(engine)
+    return Cancelled(run, await tell(engine, run.id, "cancel"), await tell(engine, run.id, "approve"))
 
 
 @probe

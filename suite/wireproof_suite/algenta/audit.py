@@ -16,6 +16,7 @@ EXPORT = "GET /v1/audit-logs/export.json"
 LIST_AUDIT = "GET /v1/audit-logs"
 
 _LAG_SECONDS = 0.5  # an engine may write its trail just after it answers
+_LAG_ROUNDS = 4  # each waits twice as long as the last
 
 
 @probe
@@ -130,24 +131,31 @@ def _entries(page: Exchange) -> dict[str, JsonObject]:
 
 
 @probe
-async def around_an_action(engine: Session) -> tuple[Exchange, Exchange]:
-    """The newest entries before an agent run is created, and more of them afterwards."""
+async def around_an_action(engine: Session) -> tuple[Exchange, str, Exchange]:
+    """The newest entries before an agent run is created, its id, and more entries afterwards."""
     await agent_runs.waiting_run(engine)
     before = await audit_page(engine, 20)
     run = await agent_runs.manual_run(engine)
     after = await audit_page(engine, 100)
-    if not _newer(before, after):
-        await engine.run.http.pause(_LAG_SECONDS)
+    for round in range(_LAG_ROUNDS):
+        if _about(run.id, _newer(before, after)):
+            break
+        await engine.run.http.pause(_LAG_SECONDS * 2**round)
         after = await audit_page(engine, 100)
     await agent_runs.tell(engine, run.id, "cancel")
-    return before, after
+    return before, run.id, after
 
 
-def _newer(before: Exchange, after: Exchange) -> list[str]:
+def _newer(before: Exchange, after: Exchange) -> list[JsonObject]:
     """The second page is longer, so only what lies ahead of the oldest entry that both share is new."""
-    ids, earlier = list(_entries(after)), _entries(before)
-    end = max((position for position, id in enumerate(ids) if id in earlier), default=len(ids))
-    return [id for id in ids[:end] if id not in earlier]
+    later, earlier = list(_entries(after).items()), _entries(before)
+    end = max((position for position, (id, _) in enumerate(later) if id in earlier), default=len(later))
+    return [entry for id, entry in later[:end] if id not in earlier]
+
+
+def _about(id: str, entries: list[JsonObject]) -> list[JsonObject]:
+    """An entry need not name its resource. One that names only another is somebody else's doing."""
+    return [entry for entry in entries if not entry.get("resource_id") or id in str(entry)]
 
 
 @probe_check(
@@ -158,16 +166,19 @@ def _newer(before: Exchange, after: Exchange) -> list[str]:
 )
 async def audit_records_actions(engine: Session) -> str:
     """Creating an agent run adds an entry to the audit log."""
-    before, after = await around_an_action(engine)
+    before, id, after = await around_an_action(engine)
     if not (newer := _newer(before, after)):
         raise Violation(
-            "an agent run was created, but the audit log has no newer entry; its total is "
+            f"an agent run was created, but {_LAG_SECONDS * (2**_LAG_ROUNDS - 1):g} s later the audit log has no "
+            "newer entry; its total is "
             f"{show(dig(after.json, 'total'))}",
             expected="a new entry at the head of the log",
             observed="none",
             exchange=[before, after],
         )
-    return f"creating an agent run added {count(len(newer), 'entry', 'entries')}"
+    if not (ours := _about(id, newer)):
+        raise NotTested(f"the log has grown, but each new entry names another resource than the agent run {show(id)}")
+    return f"creating an agent run added {count(len(ours), 'entry', 'entries')}"
 
 
 @probe_check(
@@ -179,7 +190,7 @@ async def audit_records_actions(engine: Session) -> str:
 )
 async def audit_append_only(engine: Session) -> str:
     """An audit entry that was read once is still there, unchanged, after another action."""
-    before, after = await around_an_action(engine)
+    before, _, after = await around_an_action(engine)
     earlier, later, total = list(_entries(before).items()), _entries(after), dig(after.json, "total")
     if not (is_integer(total) and total <= len(later)):  # a busy log may have pushed the oldest off the page
         while earlier and earlier[-1][0] not in later:
@@ -191,7 +202,7 @@ async def audit_append_only(engine: Session) -> str:
             members = [name for name in {**entry, **later.get(id, {})} if entry.get(name) != dig(later, id, name)]
             seen = f"changed in {show(members)}" if id in later else "gone"
             raise Violation(
-                f"after another action, the audit entry {show(id)} has {seen}",
+                f"after another action, the audit entry {show(id)} has {seen}; it must stay as written",
                 expected="the entry as it was",
                 observed=seen,
                 exchange=[before, after],

@@ -1,7 +1,7 @@
 """The policy's gates between a decision and its webhook."""
 
 from wireproof import Isolation, Outcome, Violation, each, show
-from wireproof.rawjson import dig
+from wireproof.rawjson import dig, text_at
 from wireproof_suite.algenta import decisions
 from wireproof_suite.algenta.decisions import GATES, SAFETY_GATES, Attempt
 from wireproof_suite.algenta.judging import any_refusal, named_refusal
@@ -32,7 +32,8 @@ async def decision_gates(engine: Session) -> Outcome:
         passed = named_refusal(f"a decision behind the {gate} gate", exchange, 409, f"execution_blocked_{gate}")
         if (named := dig(exchange.json, "error", "gate") or dig(exchange.json, "detail", "gate")) != gate:
             raise Violation(
-                f"the refusal at the {gate} gate has error.gate {show(named)}, so no framework sees it as a denial",
+                f"the refusal at the {gate} gate has error.gate {show(named)}, expected {show(gate)}: "
+                "no framework sees it as a denial",
                 expected=show(gate),
                 observed=show(named),
                 exchange=exchange,
@@ -81,3 +82,23 @@ async def force_keeps_safety_gates(engine: Session) -> str:
     gate = await decisions.first_gate(engine, SAFETY_GATES)
     forced = await decisions.execute(engine, (await refused_denial(engine, gate)).id, {"force": True})
     return any_refusal(f"forcing a decision behind the {gate} gate", forced.exchange)
+
+
+@probe_check(
+    "delivery-names-its-decision",
+    spec=SDK,
+    replayable=False,
+    fix="Build a delivery's receipt from the decision that the path names.",
+)
+async def delivery_names_its_decision(engine: Session) -> str:
+    """The receipt of a delivery names the decision that was delivered."""
+    id, _, exchange = await decisions.control(engine)
+    require(named := text_at(exchange.json, "decision_id"), "the receipt has no decision_id", "answer-shapes")
+    if named != id:
+        raise Violation(
+            f"the decision {show(id)} was delivered, but its receipt has the decision_id {show(named)}",
+            expected=show(id),
+            observed=show(named),
+            exchange=exchange,
+        )
+    return "the receipt names the decision that was delivered"

@@ -82,8 +82,10 @@ async def replay_is_deterministic(engine: Session) -> Outcome:
     replays = await _replays(engine)
     for replay in replays:
         if replay.object.get("replay_status") == "mismatch":
+            code = replay.object.get("failure_code")
             raise Violation(
-                f'replaying a completed agent run gave "mismatch", with {show(replay.object.get("failure_code"))}',
+                'replaying a completed agent run gave "mismatch", expected "matched"'
+                + (f"; its failure_code is {show(code)}" if code else ""),
                 expected='"matched"',
                 observed='"mismatch"',
                 exchange=replay,
@@ -145,6 +147,9 @@ async def replay_hashes_stable(engine: Session) -> str:
         first, second = (show(replay.object.get(name)) for replay in replays)
         if first != second:
             raise Violation(
-                f"two replays of one agent run differ in {name}", expected=first, observed=second, exchange=replays
+                f"two replays of one agent run differ in {name}: {first}, then {second}",
+                expected=first,
+                observed=second,
+                exchange=replays,
             )
     return "two replays gave the same three hashes"

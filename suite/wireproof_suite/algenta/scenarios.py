@@ -1,7 +1,7 @@
 """The scenarios that follow a plan from its proposal to its receipt."""
 
 from wireproof import Outcome, Passed, Violation, show
-from wireproof.rawjson import dig, object_at
+from wireproof.rawjson import object_at
 from wireproof_suite.algenta import plans
 from wireproof_suite.algenta.judging import named_refusal
 from wireproof_suite.algenta.session import Session, answer_of, code_of, require, succeeded
@@ -177,7 +177,8 @@ async def execution_receipt_versioned(engine: Session) -> Outcome:
         policy_snapshot_hash=receipt.get("policy_snapshot_hash"),
     )
     if execution.status != 200 or failed:
-        seen = {member: f"{member} is {show(dig(receipt, member), 70)}" for member, _ in failed.values()}
+        found = {member: show(value, 70) for member, value in receipt.items()}
+        seen = {member: f"{member} is {found.get(member, 'missing')}" for member, _ in failed.values()}
         faults = "; ".join(f"{seen[member]}, expected {expected}" for member, expected in failed.values())
         raise Violation(
             f"executing with a traceparent and an Idempotency-Key got {answer_of(execution)}; in the receipt, {faults}",

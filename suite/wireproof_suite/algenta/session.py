@@ -79,10 +79,9 @@ class Session:
         """The first call to a part of the API that an engine need not have. Raises NotTested if it is turned down."""
         exchange = await self.call(route, tags=[MAY_FAIL], **options)
         if not succeeded(exchange) or not isinstance(exchange.json, dict):
-            is_absent = exchange.status in (404, 405, 501)
             raise Blocked(
                 f"{route.partition('?')[0]} answered {answer_of(exchange)}: this needs {lacking}",
-                "needs_capability" if is_absent else "needs_infra",
+                "needs_capability" if is_absent(exchange) else "needs_infra",
                 exchange,
             )
         return exchange
@@ -101,6 +100,10 @@ def succeeded(exchange: Exchange) -> bool:
 
 def was_refused(exchange: Exchange) -> bool:
     return 400 <= exchange.status < 500
+
+
+def is_absent(exchange: Exchange) -> bool:
+    return exchange.status in (404, 405, 501)
 
 
 def code_of(exchange: Exchange) -> str:

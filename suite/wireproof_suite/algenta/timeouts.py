@@ -45,7 +45,7 @@ def _judge_answer(stalled: Attempt) -> str:
     exchange, failure = stalled.exchange, _failure_in(stalled.exchange)
     if stalled.claims_delivery:
         raise Violation(
-            'the webhook never answered, yet the receipt says "delivered"',
+            'the webhook never answered, yet the receipt says "delivered", not "failed"',
             expected="a failure",
             observed='execution_status "delivered"',
             exchange=exchange,

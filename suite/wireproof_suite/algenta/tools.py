@@ -58,7 +58,10 @@ async def mcp_key_required(engine: Session) -> str:
     reply = await (await connection(engine)).call_tool("get_contract", {}, headers=NO_KEY, tags=[OPAQUE])
     if reply.has_result and not reply.is_tool_error and not any('"error"' in text[:20] for text in reply.texts):
         raise Violation(
-            "the tool get_contract ran without a key", expected="HTTP 401", observed="a result", exchange=reply.exchange
+            "the tool get_contract ran without a key, expected HTTP 401",
+            expected="HTTP 401",
+            observed="a result",
+            exchange=reply.exchange,
         )
     if reply.status != 401:
         raise Concern(

@@ -3,7 +3,7 @@
 from wireproof import Level, NotTested, Violation, count, judge_liveness, show
 from wireproof.rawjson import text_at
 from wireproof.shapes import describe
-from wireproof_suite.algenta.session import MAY_FAIL, Session, answer_of, succeeded, was_refused
+from wireproof_suite.algenta.session import MAY_FAIL, Session, answer_of, code_of, is_absent, succeeded, was_refused
 from wireproof_suite.algenta.spec import ERRORS, SDK, probe_check
 
 
@@ -35,9 +35,12 @@ async def error_envelope(engine: Session) -> str:
     """A refusal has `error.code` and `error.message`; otherwise the SDK reports only `unknown_error`.
 
     This only warns, because upstream's runner and the vendor's MCP server also read a `detail` object.
-    A 404 or 405 is left out: it may come from the router.
+    A 404, a 405 and a refusal on a route that showed no sign of existing are left out: they may be a router's.
     """
-    refusals = [one for one in engine.sent if was_refused(one.exchange) and one.exchange.status not in (404, 405)]
+    routes = {one.route for one in engine.sent if succeeded(one.exchange) or code_of(one.exchange)}
+    refusals = [
+        one for one in engine.sent if one.route in routes and was_refused(one.exchange) and not is_absent(one.exchange)
+    ]
     if not refusals:
         raise NotTested("the engine refused nothing")
     for route, exchange, _ in refusals:
@@ -68,7 +71,7 @@ async def server_errors(engine: Session) -> str:
     for route, exchange, _ in sent:
         if exchange.status >= 500 and route not in reported:
             raise Violation(
-                f"{route} answered {answer_of(exchange)}",
+                f"{route} answered {answer_of(exchange)}, expected a success or a 4xx",
                 expected="a success or a refusal",
                 observed=answer_of(exchange),
                 exchange=exchange,
