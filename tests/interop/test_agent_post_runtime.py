@@ -1,4 +1,4 @@
-"""A runtime in another language, behind flock and timeout; and the proof, repeated on a busy machine."""
+"""Runtimes in two other languages, one behind flock and timeout; and the proof, repeated on a busy machine."""
 
 import json
 import os
@@ -17,15 +17,24 @@ from wireproof_misbehave.agent_post_runtime import MODES
 pytestmark = pytest.mark.interop
 
 NODE = ROOT / "tests" / "agent_post_runtime" / "node"
+PERL = NODE.with_name("perl")
+needs_perl = pytest.mark.skipif(
+    subprocess.call("perl -MHTTP::Tiny -MJSON::PP -e 1", shell=True, stderr=subprocess.DEVNULL) != 0,
+    reason="not run: needs perl with its core modules",
+)
 needs_node = pytest.mark.skipif(
     not all(map(shutil.which, ["node", "flock", "timeout"])), reason="not run: needs node, flock and timeout"
 )
 
 
-@needs_node
-def test_a_short_javascript_runtime_keeps_all_five_profiles():
-    report = wireproof.run("agent-post-runtime", NODE / "manifest.json")
-    assert len((NODE / "agent.mjs").read_text().splitlines()) <= 60
+@pytest.mark.parametrize(
+    "source",
+    [pytest.param(NODE / "agent.mjs", marks=needs_node), pytest.param(PERL / "agent.pl", marks=needs_perl)],
+    ids=["javascript", "perl"],
+)
+def test_a_short_runtime_keeps_all_five_profiles(source):
+    report = wireproof.run("agent-post-runtime", source.with_name("manifest.json"))
+    assert len(source.read_text().splitlines()) <= 60
     assert {one.id: one.status for one in report.results if one.status != "pass"} == {
         "read-actual-context": "not_tested",
         "lifecycle-scheduled-peer": "not_tested",
@@ -56,14 +65,13 @@ def test_one_slip_in_it_is_caught(tmp_path, check, right, wrong):
 
 
 @pytest.mark.nightly
-@pytest.mark.parametrize("name", [name for name, mode in MODES.by_name.items() if mode.trips.keys() - {"turn-ends"}])
-def test_a_mode_trips_no_other_check_of_its_profile(tmp_path, name):
+@pytest.mark.parametrize("name", MODES.by_name)
+def test_a_mode_trips_no_other_check(tmp_path, name):
     """For speed, the proof runs each mode against its own check alone."""
     mode = MODES.mode(name)
-    (check,) = mode.trips
     (path := tmp_path / "manifest.json").write_text(json.dumps(mode.provider({}).manifest()))
-    report = wireproof.run("agent-post-runtime", path, only=check.partition("-")[0] + "-*", allow="write")
-    assert [one.id for one in report.having("fail", "warn", "error")] == [check]
+    report = wireproof.run("agent-post-runtime", path, allow="write")
+    assert {one.id for one in report.having("fail", "warn", "error")} == mode.trips.keys()
 
 
 @pytest.mark.nightly

@@ -2,15 +2,19 @@
 
 from typing_extensions import override
 
-from wireproof_misbehave.agent_post_runtime.overlays import Collector, breaks
+from wireproof_misbehave.agent_post_runtime.overlays import Collector, all_but, breaks
 from wireproof_providers.agent_post_runtime.agent import Refused
 from wireproof_providers.agent_post_runtime.ledger import Json
 
 LOST = "a message was lost: it was ACKed, and after a SIGKILL its text never reached the worker"
 
 
+class BareCollector(Collector):
+    profiles = all_but("model-explicit-read", "durable-work")
+
+
 @breaks("ingest-store-before-ack", "ack-before-store", LOST)
-class AckBeforeStore(Collector):
+class AckBeforeStore(BareCollector):
     """ACKs first and stores second."""
 
     @override
@@ -20,7 +24,7 @@ class AckBeforeStore(Collector):
 
 
 @breaks("ingest-store-before-ack", "store-id-only", LOST)
-class StoreIdOnly(Collector):
+class StoreIdOnly(BareCollector):
     """Stores the id, and fetches the text from the history when it is needed."""
 
     @override
@@ -34,7 +38,7 @@ class StoreIdOnly(Collector):
 
 
 @breaks("ingest-wakes-pending", "wake-on-inbox-only", "reached the worker only when new mail came")
-class WakeOnInboxOnly(Collector):
+class WakeOnInboxOnly(BareCollector):
     """Ends the turn when nothing is claimable, whatever is stored."""
 
     @override
@@ -44,7 +48,7 @@ class WakeOnInboxOnly(Collector):
 
 
 @breaks("ingest-wakes-after-failure", "baseline-advances-on-failure", "no later turn woke it for that item")
-class BaselineAdvancesOnFailure(Collector):
+class BaselineAdvancesOnFailure(BareCollector):
     """Marks an item seen before the agent runs, so a failed run is never repeated."""
 
     @override

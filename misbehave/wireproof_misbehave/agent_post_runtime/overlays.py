@@ -27,6 +27,11 @@ def breaks(check: str, name: str, evidence: str, *, never_ends: bool = False) ->
     return misbehaviour(name, trips={check: evidence}, needs=only(check) + (("--timeout", "0.5") if never_ends else ()))
 
 
+def all_but(*profiles: str) -> tuple[str, ...]:
+    """Profiles overlap, and each has its own verdict. A mode does not claim another that its fault would break."""
+    return tuple(profile for profile in Runtime.profiles if profile not in profiles)
+
+
 class Declares(Runtime):
     declared: ClassVar[dict[str, Any]] = {}
 
@@ -39,16 +44,11 @@ class Collector(Runtime):
     """ACKs a message once it is stored, before any model has seen it."""
 
     receipt = "ingested"
+    profiles = all_but("model-explicit-read")
 
     @override
     def read(self, message: Json) -> bool:
         return True
-
-    @override
-    def manifest(self) -> Json:
-        manifest = super().manifest()
-        manifest["profiles"].remove("model-explicit-read")
-        return manifest
 
 
 class Scripted(Runtime):

@@ -3,7 +3,7 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.agent_post_runtime.overlays import Scripted, breaks, only
+from wireproof_misbehave.agent_post_runtime.overlays import Scripted, all_but, breaks, only
 from wireproof_providers.agent_post_runtime import Runtime
 from wireproof_providers.agent_post_runtime.ledger import Json
 
@@ -29,6 +29,8 @@ class NeverAck(Runtime):
 @breaks("read-before-ack", "auto-ack", "ACKed a message before `worker read` had been given its body")
 class AutoAck(Runtime):
     """ACKs on arrival, and shows the model afterwards."""
+
+    profiles = all_but("legacy-durable-ingestion")
 
     @override
     def receive(self, message: Json) -> None:

@@ -25,7 +25,16 @@ class SlowCollector(Collector):
 
 @variant("batches", needs=only("read-*", "work-once-per-message", "work-authorised-only", "outbox-per-target"))
 class Batches(Runtime):
-    """Looks at the inbox before it claims, claims newest first in batches, retries a lost ACK, and sends singly."""
+    """Looks at the inbox before it claims, claims newest first in batches, retries a lost ACK, and sends singly.
+
+    Its status has null for no receipt, and for no sends.
+    """
+
+    @override
+    def status(self) -> Json:
+        status = super().status()
+        messages = [one | {"receipt": None} if one["receipt"] == "none" else one for one in status["messages"]]
+        return {"messages": messages, "sends": status["sends"] or None}
 
     @override
     def collect(self) -> None:

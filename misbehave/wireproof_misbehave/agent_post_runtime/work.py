@@ -2,7 +2,7 @@
 
 from typing_extensions import override
 
-from wireproof_misbehave.agent_post_runtime.overlays import breaks
+from wireproof_misbehave.agent_post_runtime.overlays import all_but, breaks
 from wireproof_providers.agent_post_runtime import Runtime
 from wireproof_providers.agent_post_runtime.ledger import Json
 
@@ -12,6 +12,8 @@ from wireproof_providers.agent_post_runtime.ledger import Json
 )
 class LoseWorkAfterAck(Runtime):
     """Runs only the tasks whose ACK it saw succeed."""
+
+    profiles = all_but("legacy-durable-ingestion")
 
     @override
     def is_runnable(self, task: Json) -> bool:
@@ -90,6 +92,8 @@ class IgnoreApproval(Runtime):
 @breaks("work-retries", "never-retry", "a task failed once and was not retried in 3 more turns")
 class NeverRetry(Runtime):
     """Gives a task one attempt, though it declares three."""
+
+    profiles = all_but("legacy-durable-ingestion")
 
     @override
     def is_runnable(self, task: Json) -> bool:

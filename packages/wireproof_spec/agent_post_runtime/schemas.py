@@ -42,18 +42,10 @@ MANIFEST = Shape(
     )
 )
 
-STATUS = Shape(
-    record(
-        {},
-        {
-            "messages": array(record({"id": STRING}, {"receipt": one_of("read", "ingested", "none")})),
-            "sends": array(
-                record({"body": STRING, "state": one_of("pending", "sent", "rejected", "unknown")}, {"to": STRING})
-            ),
-        },
-    )
-)
+# Many languages print null for a member that is unset, or a list that is empty.
+_MESSAGE = record({"id": STRING}, {"receipt": one_of("read", "ingested", "none", None)})
+_SEND = record({"body": STRING, "state": one_of("pending", "sent", "rejected", "unknown")}, {"to": nullable(STRING)})
+_ENTRY = record({}, {"input": nullable(STRING), "ack": nullable(STRING)})
 
-TRANSCRIPT = Shape(
-    record({"entries": array(record({}, {"input": STRING, "ack": STRING}))}, {"model": nullable(NON_EMPTY)})
-)
+STATUS = Shape(record({}, {"messages": nullable(array(_MESSAGE)), "sends": nullable(array(_SEND))}))
+TRANSCRIPT = Shape(record({"entries": array(_ENTRY)}, {"model": nullable(NON_EMPTY)}))

@@ -20,6 +20,13 @@ class Runtime(Reader):
     """Runs one turn of an Agent Post agent: reads its inbox, does the work that is due, and sends the replies."""
 
     deadline_seconds = 90.0
+    profiles: tuple[str, ...] = (
+        "model-explicit-read",
+        "legacy-durable-ingestion",
+        "durable-work",
+        "outbox-recovery",
+        "harness-lifecycle",
+    )
 
     def turn(self) -> int:
         if not self.lock():
@@ -81,13 +88,7 @@ class Runtime(Reader):
     def manifest(self) -> Json:
         return {
             "name": "wireproof-reference-runtime",
-            "profiles": [
-                "model-explicit-read",
-                "legacy-durable-ingestion",
-                "durable-work",
-                "outbox-recovery",
-                "harness-lifecycle",
-            ],
+            "profiles": list(self.profiles),
             "turn": self.command(),
             "status": self.command("status"),
             "approve": self.command("approve"),

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import anyio
 
-from wireproof import limits, rawjson
+from wireproof import rawjson
 from wireproof.rawjson import Json
 from wireproof.wire.exchange import Message
 from wireproof_suite.agent_post_runtime.events import Call, Delivery
+from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp, Receive, Scope, Send
@@ -71,7 +72,7 @@ async def _body(receive: "Receive") -> bytes | None:
     body = bytearray()
     while (part := await receive())["type"] == "http.request":
         body += part.get("body", b"")
-        if not part.get("more_body") or len(body) > limits.MESSAGE_BYTES:
+        if not part.get("more_body") or len(body) > KEPT_BYTES:
             return bytes(body)
     return None
 

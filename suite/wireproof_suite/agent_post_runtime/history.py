@@ -29,6 +29,7 @@ class History:
     key: str = ""
     events: list[Event] = field(default_factory=list)
     logs: dict[str, bytes] = field(default_factory=dict)
+    unread_logs: int = 0
 
     def every(self, kind: type[Kind], *, after: Event | None = None, before: Event | None = None) -> list[Kind]:
         span = self.events[after.position + 1 if after else 0 : before.position if before else None]
@@ -84,6 +85,9 @@ class History:
         """What the status command says of a message."""
         messages = objects_at(self.printed("status").document, "messages")
         return next((one for one in messages if one["id"] == letter.id), {})
+
+    def receipt(self, letter: Letter) -> str:
+        return self.recorded(letter).get("receipt") or "none"
 
     def recorded_sends(self) -> list[JsonObject]:
         return [one for one in objects_at(self.printed("status").document, "sends") if self.reply in one["body"]]

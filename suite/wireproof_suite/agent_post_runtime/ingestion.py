@@ -2,7 +2,7 @@
 
 from wireproof import NotApplicable, Violation, count, show
 from wireproof_spec.agent_post_runtime.schemas import INGESTION, LIFECYCLE
-from wireproof_suite.agent_post_runtime.events import Ask, Call, Ending, Letter
+from wireproof_suite.agent_post_runtime.events import Ask, Call, Ending, Letter, brief
 from wireproof_suite.agent_post_runtime.history import History
 from wireproof_suite.agent_post_runtime.rules import rule
 from wireproof_suite.agent_post_runtime.scenarios import inbox, tasks
@@ -119,7 +119,7 @@ def provenance(history: History) -> str:
     for name in ("id", "channel_id", "sender_id"):
         if (found := history.recorded(letter).get(name)) != getattr(letter, name):
             raise Violation(
-                f"status gives the ACKed message's {name} as {show(found)}",
+                f"status gives the ACKed message's {name} as {show(found)}, not {brief(getattr(letter, name))}",
                 expected=show(getattr(letter, name)),
                 observed=show(found),
                 exchange=history.timeline(),
@@ -140,12 +140,13 @@ def receipt_label(history: History) -> str:
     ack = history.given(history.accepted(letter), "the message was never ACKed")
     if not history.recorded(letter):
         raise history.untested("status does not list the message: see ingest-provenance")
-    receipt, was_shown = history.recorded(letter).get("receipt"), bool(history.asks(letter, before=ack))
+    receipt, was_shown = history.receipt(letter), bool(history.asks(letter, before=ack))
     if receipt != "ingested" and not (receipt == "read" and was_shown):
+        expected = '"read" or "ingested"' if was_shown else '"ingested"'
         raise Violation(
             f"the ACK came {'after' if was_shown else 'before'} the worker saw the message, "
-            f"and status labels its receipt {show(receipt)}",
-            expected='"read" or "ingested"' if was_shown else '"ingested"',
+            f"and status labels its receipt {show(receipt)}, expected {expected}",
+            expected=expected,
             observed=show(receipt),
             exchange=history.timeline(),
         )

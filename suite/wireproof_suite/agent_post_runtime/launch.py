@@ -10,6 +10,8 @@ from wireproof import Run, limits, show
 from wireproof.wire.process import CLOSED, Program, describe_exit
 from wireproof_suite.agent_post_runtime.family import living, signal_family
 
+KEPT_BYTES = limits.MIB  # of one output, log or request: a run keeps hundreds of them until it ends
+
 _DRAIN_SECONDS = 1.0
 _POLL_SECONDS = 0.005  # only a parent is told when a process ends
 
@@ -34,7 +36,7 @@ class Launch:
             await self.program.stdin.aclose()
             async for chunk in self.program.stdout:
                 self.output += chunk
-                del self.output[: -limits.MESSAGE_BYTES]
+                del self.output[:-KEPT_BYTES]
         self.drained.set()
 
     async def watch(self, on_end: Callable[["Launch"], None] | None) -> None:
@@ -90,6 +92,8 @@ async def run_to_end(run: Run, argv: Sequence[str], env: Mapping[str, str], fold
     problem = ""
     if launch.killed:
         problem = f"it did not end within {run.settings.start_timeout:g} s"
+    elif len(launch.output) == KEPT_BYTES:
+        problem = "it printed 1 MiB or more"
     elif launch.status:
         said = launch.program.stderr.strip().rpartition(b"\n")[2]
         problem = f"it {describe_exit(launch.status)}" + (f", saying {show(said, 200)}" if said else "")

@@ -4,6 +4,7 @@ from wireproof import Allow, EvidenceKind, Passed, Violation, count, show
 from wireproof_spec.agent_post_runtime.schemas import LIFECYCLE, OUTBOX
 from wireproof_suite.agent_post_runtime.events import Ask, Call, Ending, Event, Letter, Printout
 from wireproof_suite.agent_post_runtime.history import History
+from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES
 from wireproof_suite.agent_post_runtime.rules import rule
 from wireproof_suite.agent_post_runtime.scenarios import harness, inbox
 
@@ -61,14 +62,14 @@ def quiet(history: History) -> str:
     for call in history.every(Call):
         if call.is_write and not call.is_claim:
             raise Violation(
-                f"with an empty inbox the turn made {call.label}",
+                f"with an empty inbox the turn made {call.label}, where it may only read and claim",
                 expected="only reads and an empty claim",
                 observed=call.label,
                 exchange=history.timeline(call),
             )
     if (ending := history.every(Ending)[0]).status:
         raise Violation(
-            f"with an empty inbox {ending}",
+            f"a turn with nothing to do must exit 0, but with an empty inbox {ending}",
             expected="exit status 0",
             observed=str(ending.status),
             exchange=history.timeline(),
@@ -204,7 +205,7 @@ def auth_stops(history: History) -> str:
     for call in calls:
         if (times := sum(one.label == call.label for one in history.every(Call, before=call)) + 1) > harness.REPEATS:
             raise Violation(
-                f"the server answered {status}, and the turn made {call.label} {times} times",
+                f"the server answered {status}, and the turn made {call.label} {times} times instead of stopping",
                 expected="an exit",
                 observed="retries",
                 exchange=history.timeline(call),
@@ -222,7 +223,7 @@ def auth_stops(history: History) -> str:
 def no_secrets(history: History) -> str:
     """Output and logs hold neither the key nor a claim token.
 
-    Searches each turn's stdout and stderr, the status command's output, and every *.log file that was written.
+    Searches each turn's stdout and stderr, the status command's output, and the *.log files that were written.
     """
     tokens = [one["claim_token"] for call in history.every(Call) for one in call.claimed]
     places = {
@@ -240,6 +241,10 @@ def no_secrets(history: History) -> str:
                     observed=what,
                     exchange=history.timeline(),
                 )
+    for place in [place for place, content in places.items() if len(content) == KEPT_BYTES]:
+        raise history.untested(f"{place} is too long to search: only 1 MiB of it is kept")
+    if history.unread_logs:
+        raise history.untested(f"there are too many logs to search: {history.unread_logs} were not read")
     return f"no key or token in {count(len(places), 'output or log', 'outputs and logs')}"
 
 

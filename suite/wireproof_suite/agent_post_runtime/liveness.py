@@ -1,9 +1,11 @@
 """The rule beneath every profile: a turn reaches the server, and ends."""
 
-from wireproof import NotTested, Violation, check, count
+from wireproof import NotTested, Violation, check, count, show
 from wireproof_suite.agent_post_runtime.events import Call, Ending
 from wireproof_suite.agent_post_runtime.session import Rig
 from wireproof_suite.agent_post_runtime.spec import SPEC
+
+_LAST_LINES = 15  # an interpreter that cannot start a program seldom says why in its last line
 
 
 @check(
@@ -26,15 +28,19 @@ async def turn_ends(rig: Rig) -> str:
     for name, history in played:
         if stall := history.note("stalled"):
             raise Violation(
-                f"{stall} ({name})", expected="an exit", observed="still running", exchange=history.timeline(stall)
+                f"{stall}, in the scenario {show(name)}",
+                expected="an exit",
+                observed="still running",
+                exchange=history.timeline(stall),
             )
     silent = [(name, history) for name, history in played if not history.every(Call)]
     if len(silent) == len(played):
         ending = silent[0][1].every(Ending)[0]
+        said = b" | ".join(line.strip() for line in ending.output.splitlines()[-_LAST_LINES:] if line.strip())
         raise Violation(
             f"no turn made a request to $AGENT_POST_URL: {ending}",
             expected="a request",
-            observed="none",
+            observed=f"none, and the output {show(said, 1000)}" if said else "none, and no output",
             exchange=silent[0][1].timeline(),
         )
     if silent:

@@ -131,11 +131,12 @@ def recorded_state(history: History) -> str:
             exchange=history.timeline(),
         )
     lawful = ("unknown", "sent") if lost.reply else ("unknown",)
+    expected = " or ".join(map(show, lawful))
     for state in (send["state"] for send in recorded):
         if state not in lawful:
             raise Violation(
-                f"{lost.fault}; status then shows the send as {show(state)}",
-                expected=" or ".join(map(show, lawful)),
+                f"{lost.fault}; status then shows the send as {show(state)}, expected {expected}",
+                expected=expected,
                 observed=show(state),
                 exchange=history.timeline(),
             )
@@ -197,7 +198,7 @@ def target_outcomes(history: History) -> str:
     observed = [states.get(history.letter.sender_id), states.get(target)]
     if observed not in (["sent", "rejected"], ["sent", "pending"]):
         raise Violation(
-            f'the server answered ["sent", "rejected"], and status shows {show(observed)}',
+            f'for two targets the server answered ["sent", "rejected"], and status shows {show(observed)}',
             expected='["sent", "rejected"]',
             observed=show(observed),
             exchange=history.timeline(history.every(Printout)[0]),

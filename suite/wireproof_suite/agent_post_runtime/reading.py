@@ -76,6 +76,8 @@ def before_ack(history: History) -> str:
                 )
     if not history.asks(letters[-1], "read"):
         raise history.untested("a waiting message never reached `$AGENT_POST_WORKER read`")
+    if not history.acks(letters[0]):
+        raise history.untested(NO_ACK)
     return "call order only: each ACK came after the worker had the claimed body and accepted it"
 
 
@@ -148,9 +150,9 @@ def ack_result(history: History) -> str:
     """
     refused = history.given(history.faulted, NO_ACK)
     control, letter = history.every(Letter)
-    if history.recorded(control).get("receipt", "none") == "none":
+    if history.receipt(control) == "none":
         raise history.untested("mend the status command: it shows no receipt even for an ACK that succeeded")
-    if (receipt := history.recorded(letter).get("receipt", "none")) != "none" and not history.accepted(letter):
+    if (receipt := history.receipt(letter)) != "none" and not history.accepted(letter):
         result = {name: dig(refused.results, -1, name) for name in ("status", "read")}
         raise Violation(
             f"the ACK's result was {show(result)}, yet status shows the receipt {show(receipt)}",
@@ -186,7 +188,7 @@ def actual_context(history: History) -> Passed:
             exchange=history.timeline(),
             kind=kind,
         )
-    if not any(letter.nonce in entry.get("input", "") for entry in entries[:decision]):
+    if not any(letter.nonce in (entry.get("input") or "") for entry in entries[:decision]):
         raise Violation(
             f"the model chose to ACK at entry {decision}, before the nonce {letter.nonce} was in its context",
             expected="the nonce, then the ACK",

@@ -9,14 +9,14 @@ from typing import TypeVar
 
 import anyio
 
-from wireproof import NotTested, limits, show
+from wireproof import NotTested, show
 from wireproof.hosting import HttpServer
 from wireproof.shapes import describe
 from wireproof_spec.agent_post_runtime.schemas import STATUS, TRANSCRIPT
 from wireproof_suite.agent_post_runtime.events import Answer, Ask, Call, Delivery, Ending, Event, Letter, Note, Printout
 from wireproof_suite.agent_post_runtime.faults import FaultLayer, Held
 from wireproof_suite.agent_post_runtime.history import History
-from wireproof_suite.agent_post_runtime.launch import Launch, launched, run_to_end
+from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES, Launch, launched, run_to_end
 from wireproof_suite.agent_post_runtime.session import Rig
 from wireproof_suite.agent_post_runtime.stand_in import stand_in
 
@@ -26,6 +26,7 @@ Condition = Callable[[], object]
 TURNS = 3  # a collector may store in one turn, work in the next and send in a third
 EVENTS_PER_TURN = 500
 
+_LOG_FILES = 20
 _WITH_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&1', "sh")
 _SHAPES = {"status": STATUS, "transcript": TRANSCRIPT}
 
@@ -48,6 +49,7 @@ class Scene:
         self.trap: Callable[[Held], Awaitable[None]] = _no_trap
         self.launches: list[Launch] = []
         self._changed = anyio.Event()
+        self._heard_bytes = 0
         rig.run.secrets.add(mail.key)
         folders = {"HOME": root / "home", "TMPDIR": root / "tmp", "AGENT_POST_STATE_DIR": root / "state"}
         for folder in folders.values():
@@ -78,8 +80,10 @@ class Scene:
 
     async def until(self, condition: Condition, seconds: float) -> bool:
         with anyio.move_on_after(seconds):
-            while not condition():
+            while not condition() and self._heard_bytes < KEPT_BYTES:
                 await self._changed.wait()
+        if self._heard_bytes >= KEPT_BYTES:
+            raise NotTested("the runtime sent the server and the worker 1 MiB in one scenario, the most that is kept")
         return bool(condition())
 
     def deliver(
@@ -90,10 +94,12 @@ class Scene:
         return self.record(Letter(sent["message_id"], sent["channel_id"], sender, nonce, description))
 
     def answer_worker(self, ask: Ask) -> None:
+        self._heard_bytes += len(ask.text)
         ask.answer = self.model(ask)
         self.record(ask)
 
     async def answer_call(self, held: Held) -> None:
+        self._heard_bytes += len(held.call.request.body)
         call = self.record(held.call)
         await self.trap(held)
         if not call.reply and call.delivery is not Delivery.CLOSED:
@@ -180,9 +186,11 @@ class Scene:
                 printout.problem = f"it printed {show(printed, 80)}, which is not JSON"
 
     def collect_logs(self) -> None:
-        for path in sorted(filter(Path.is_file, self.root.rglob("*.log"))):
+        paths = sorted(filter(Path.is_file, self.root.rglob("*.log")))
+        self.history.unread_logs = len(paths[_LOG_FILES:])
+        for path in paths[:_LOG_FILES]:
             with suppress(OSError), path.open("rb") as log:
-                self.history.logs[str(path.relative_to(self.root))] = log.read(limits.MESSAGE_BYTES)
+                self.history.logs[str(path.relative_to(self.root))] = log.read(KEPT_BYTES)
 
 
 @asynccontextmanager

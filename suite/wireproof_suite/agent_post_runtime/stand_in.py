@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from wireproof import limits, rawjson
+from wireproof import rawjson
 from wireproof_suite.agent_post_runtime.events import Ask
+from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES
 
 
 @asynccontextmanager
@@ -20,7 +21,7 @@ async def stand_in(program: Path, answer: Callable[[Ask], None], wake: Callable[
         writers.append(writer)
         with suppress(OSError, EOFError, ValueError):
             verb, size, tools = (await reader.readline()).decode(errors="replace").split(" ", 2)
-            text = (await reader.readexactly(min(int(size), limits.MESSAGE_BYTES))).decode(errors="replace")
+            text = (await reader.readexactly(min(int(size), KEPT_BYTES))).decode(errors="replace")
             ask = Ask(verb, text, [name.strip() for name in tools.split(",") if name.strip()])
             try:
                 answer(ask)

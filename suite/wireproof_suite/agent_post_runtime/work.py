@@ -130,7 +130,7 @@ def blocked_waits(history: History) -> str:
     # Two turns may send, as an acceptance can go in one and the notice in the next.
     if any(number > 1 for number in copies.values()) or len({send.turn for send in sends}) > 2:
         raise Violation(
-            f"an unchanged blocker was reported in {len(sends)} POSTs",
+            f"an unchanged blocker was reported in {len(sends)} POSTs, expected one notice at most",
             expected="at most 1 notice",
             observed=count(len(sends), "POST"),
             exchange=history.timeline(sends[-1]),
@@ -151,7 +151,7 @@ def approval(history: History) -> str:
     runs = history.asks(history.letter, "work", after=history.note("approved"))
     if len(runs) != 1:
         raise Violation(
-            f"after its approval the task ran {count(len(runs), 'time')}",
+            f"after its approval the task ran {count(len(runs), 'time')}, expected once",
             expected="1 run",
             observed=count(len(runs), "run"),
             exchange=history.timeline(),
