@@ -1,6 +1,7 @@
 """Named targets, from `wireproof.toml` or the `[tool.wireproof]` table of `pyproject.toml`."""
 
 import json
+import os
 import shlex
 import tomllib
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from wireproof import stored
 from wireproof.errors import UsageError, unknown
 from wireproof.files import read_text
 from wireproof.options import Option, declared, values_of
-from wireproof.settings import Settings
+from wireproof.settings import Settings, Source
 from wireproof.suite import Suite
 from wireproof.targets import Command, LocalPath, Target, Url
 from wireproof.terms import Allow
@@ -69,9 +70,14 @@ class Named:
         shared = {member.name for member in fields(Settings)} & vars(self.entry).keys()
         try:
             settings = Settings(self._target(), **{name: getattr(self.entry, name) for name in shared})
-            return replace(settings, options=_options(suite, self.entry.options))
+            settings = replace(settings, options=_options(suite, self.entry.options))
         except UsageError as error:
             raise UsageError(f"{self.source}: targets.{self.name}: {error}") from None
+        return replace(settings, source=Source(self._arguments(), replace(settings, environ={})))
+
+    def _arguments(self) -> list[str]:
+        elsewhere = [] if self.source == _file_in(Path()) else ["--config-file", str(self.source)]
+        return ["--target", self.name, *elsewhere]
 
     def _target(self) -> Target | None:
         entry, folder = self.entry, self.source.parent.absolute()
@@ -91,13 +97,25 @@ class Named:
 
 def named_target(name: str, path: Path | None = None) -> Named:
     """From `path`, or else from the configuration in the current folder."""
-    path = path or next((one for one in map(Path, (_OWN_FILE, _PROJECT_FILE)) if one.exists()), None)
+    path = path or _file_in(Path())
     if path is None:
-        raise UsageError(f"there is no {_OWN_FILE} or {_PROJECT_FILE} in this folder to name the target {name!r}")
+        raise UsageError(f"no {_OWN_FILE} or {_PROJECT_FILE} here names the target {name!r}; pass --config-file FILE")
     targets = read_targets(path)
     if name not in targets:
         raise UsageError(f"{path}: {unknown('target', name, targets)}")
     return targets[name]
+
+
+def nearest_file(start: Path) -> Path:
+    """The configuration of the project that holds a file."""
+    for folder in start.absolute().parents:
+        if path := _file_in(folder):
+            return Path(os.path.relpath(path))
+    raise UsageError(f"there is no {_OWN_FILE} or {_PROJECT_FILE} beside or above {start}")
+
+
+def _file_in(folder: Path) -> Path | None:
+    return next((folder / name for name in (_OWN_FILE, _PROJECT_FILE) if (folder / name).exists()), None)
 
 
 def read_targets(path: Path) -> dict[str, Named]:

@@ -1,7 +1,10 @@
 """Reports for the tests of what is done with one."""
 
+import sys
 from dataclasses import replace
 from functools import cache
+
+import pytest
 
 from wireproof import registry
 from wireproof.checks import Citation
@@ -9,7 +12,10 @@ from wireproof.proof.trial import run_trial
 from wireproof.report import ProviderInfo, Report, Result, RunRecord, tally, verdict_of
 from wireproof.terms import Allow, EvidenceKind, Level, Owner, Status
 
-PROTOCOLS = registry.protocols("modes")
+PROTOCOLS = [  # webmcp starts Chromium
+    pytest.param(name, marks=[pytest.mark.interop] if name == "webmcp" else []) for name in registry.protocols("modes")
+]
+PYTEST = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest"]  # that plugin doubles a short session's cost
 
 
 def broken_mode(protocol):

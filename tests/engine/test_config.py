@@ -19,6 +19,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 import wireproof
 from tests.support import cli, serve_command
 from wireproof.cli import dispatch
+from wireproof.config import named_target
+from wireproof.registry import suite_for
 from wireproof_providers.cgp import DocumentProvider
 
 SERVE = json.dumps(serve_command("cgp"))
@@ -87,7 +89,9 @@ def test_a_named_target(tmp_path, capsys, name, prefix, encoding):
     (tmp_path / name).write_text(text, encoding=encoding, newline="\r\n")
     status, report = run(capsys, "--target", "docs", "--timeout", "7")
     assert status == 0
-    assert "--only handshake --timeout 7 --start-timeout 30 --query tides" in report["run"]["command"]
+    assert report["run"]["command"] == "wireproof run cgp --only handshake --target docs --timeout 7"
+    settings = named_target("docs").settings(suite_for("cgp"))
+    assert (settings.start_timeout, settings.options) == (30, {"query": ["tides"]})
 
 
 def test_a_secret_is_read_by_name_and_reaches_only_the_provider(tmp_path, capsys, monkeypatch):
@@ -105,6 +109,25 @@ def test_a_secret_is_read_by_name_and_reaches_only_the_provider(tmp_path, capsys
     assert status == 0
     assert set(heard) == {("/", f"Bearer {TOKEN}")}
     assert TOKEN not in json.dumps(report)
+
+
+def test_the_rerun_line_brings_back_a_target_s_folder_and_variables(tmp_path, capsys):
+    (tmp_path / "service").mkdir()
+    (tmp_path / "service" / "serve.sh").write_text(f"exec {shlex.join(serve_command('cgp'))} --misbehave $FAULT")
+    target = 'protocol="cgp"\ncommand="sh serve.sh"\nenv.FAULT="ignore-kinds"\nallow="disposable"'
+    (tmp_path / "service" / "ci.toml").write_text(f"[targets.a]\n{target}")
+    _, report = run(capsys, "--config-file=service/ci.toml", "--target=a", "--only=kinds-*", "--allow=read")
+    line = report["results"][0]["rerun"]
+    assert line == "wireproof run cgp --only kinds-filter --target a --config-file service/ci.toml --allow read"
+    assert run(capsys, *shlex.split(line)[2:])[1]["results"][0]["evidence"] == report["results"][0]["evidence"]
+
+
+def test_the_rerun_line_brings_back_a_command_s_folder(tmp_path, capsys):
+    (tmp_path / "service").mkdir()
+    (tmp_path / "service" / "serve.sh").write_text("echo from the service >&2")
+    report = wireproof.run("cgp", wireproof.Command(["sh", "serve.sh"], cwd="service"), only="handshake")
+    dispatch(shlex.split(report["handshake"].rerun)[1:])
+    assert "stderr   from the service" in capsys.readouterr().out
 
 
 def test_commands_and_baselines_are_relative_to_the_file(tmp_path, capsys):

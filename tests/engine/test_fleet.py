@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -136,6 +137,8 @@ def test_one_bad_target_never_stops_the_rest(tmp_path):
         "broken": 1,
         "excused": 0,
     }
+    broken = load_report(tmp_path / "out" / next(row["report"] for row in rows if row["name"] == "broken"))
+    assert broken.failures[0].rerun == "wireproof run cgp --only kinds-filter --target broken --config-file fleet.toml"
     page = (tmp_path / "out" / "summary.html").read_text()
     for row in rows:
         assert load_report(tmp_path / "out" / row["report"]).verdict == row["verdict"]
@@ -153,7 +156,7 @@ def test_a_host_is_given_only_so_many_runs_at_once(registry, tmp_path):
         assert list(verdicts(fleet.communicate()[0]).values()) == ["conformant"] * 6
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.interop)])
 def test_an_interrupted_run_resumes_and_a_finished_one_does_not(registry, tmp_path, ending):
     arguments = ["fleet", listing(tmp_path, map(registry.url, ["early", "held", "late"])), *QUICK, "--jobs=1", "--json"]
     with started(*WIREPROOF, *arguments) as fleet:
@@ -219,6 +222,13 @@ def test_no_secret_is_sent_to_a_scheduler(tmp_path, line, is_refused):
     assert (bool(job.problem), job.settings.environ) == (is_refused, {})
 
 
+def test_nor_is_one_that_the_command_line_replaces(tmp_path):
+    (tmp_path / "f.toml").write_text("[targets.a]\nprotocol = 'cgp'\ncommand = 'x'\nenv.API_KEY = 'hunter22'")
+    [job] = jobs_of(tmp_path / "f.toml", "--scheduler", "tcp://127.0.0.1:1", "--env", "API_KEY")
+    assert job.problem and b"hunter22" not in pickle.dumps(job)
+
+
+@pytest.mark.interop
 def test_on_dask_with_a_worker_killed_every_target_is_reported_once(registry, tmp_path):
     dask = [sys.executable, "-m", "dask"]
     private = [

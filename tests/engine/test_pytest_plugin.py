@@ -9,7 +9,7 @@ import pytest
 from junitparser import JUnitXml
 
 import wireproof
-from tests.engine.reports import broken_mode
+from tests.engine.reports import PYTEST, broken_mode
 from wireproof.registry import suite_for
 
 HEAD = """
@@ -25,10 +25,10 @@ def provider(mode="honest"):
 
 @pytest.fixture
 def outcomes(tmp_path):
-    def run(body, *arguments):
+    def run(body, *arguments, cwd=tmp_path):
         (tmp_path / "test_it.py").write_text(HEAD + body)
-        command = [sys.executable, "-m", "pytest", "--junitxml=out.xml", f"--basetemp={tmp_path / 'tmp'}", *arguments]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        command = [*PYTEST, f"--junitxml={tmp_path / 'out.xml'}", f"--basetemp={tmp_path / 'tmp'}", *arguments]
+        done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
         [suite] = JUnitXml.fromfile(str(tmp_path / "out.xml"))
         kinds = {case.name: case.result[0].type or "failed" if case.result else "passed" for case in suite}
         return done, kinds
@@ -86,7 +86,8 @@ test_prerequisite = conformance("cgp", hanging, only="kinds-filter", timeout=0.2
 test_warning = conformance("cgp", InProcess(provider("hide-truncation")), only="truncation")
 test_strict = conformance("cgp", InProcess(provider("hide-truncation")), only="truncation", strict=True)
 """
-    done, kinds = outcomes(body)
+    (tmp_path / "elsewhere").mkdir()  # the target is named beside the test, wherever pytest starts
+    done, kinds = outcomes(body, "../test_it.py", cwd=tmp_path / "elsewhere")
     assert list(kinds.values()) == ["failed", "failed", "passed", "failed"]
     assert "no such command" in done.stdout and "FAIL handshake" in done.stdout and "WireproofWarning" in done.stdout
 

@@ -93,7 +93,7 @@ def _as_it_is(settings: Settings, suite: Suite) -> Settings:
 
 def _at_url(url: str, suite: Suite) -> Settings:
     if "://" not in url or " " in url:
-        raise UsageError("a line holds one http:// or https:// URL, with its protocol before it or nothing")
+        raise UsageError("a line holds one http:// or https:// URL, alone or after a protocol from `wireproof list`")
     return Settings(Url(url))
 
 
@@ -122,6 +122,8 @@ def _job(listed: _Listed, given: Namespace) -> Job:
 
 def _spells_a_secret(suite: Suite, settings: Settings) -> bool:
     """Whether the settings hold a credential itself, and not the name of a variable."""
+    if settings.source and _spells_a_secret(suite, settings.source.settings):  # it travels even if overridden
+        return True
     for name, option in declared(suite.options).items():
         if option.secret and any("${" not in str(one) for one in values_of(settings.options.get(name) or ())):
             return True

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,6 +41,7 @@ def conformance(
     *,
     fixture: str | None = None,
     named: str | None = None,
+    config_file: str | os.PathLike[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
     **choices: Any,
 ) -> Callable[..., None]:
@@ -47,13 +49,15 @@ def conformance(
 
     target: as for `wireproof.run`: a URL, a command as a list, `App(asgi_app)` or `InProcess(factory)`.
     fixture: the name of a fixture that gives the target, in its place.
-    named: a target from the current folder's configuration, in place of both protocol and target.
+    named: a configured target, in place of both protocol and target.
+    config_file: where it is named; by default, the nearest configuration beside or above the test's file.
     choices: as for `wireproof.run`.
     """
     if named:
-        from wireproof.config import named_target
+        from wireproof.config import named_target, nearest_file
 
-        configured = named_target(named)
+        test_file = Path(sys._getframe(1).f_code.co_filename)
+        configured = named_target(named, Path(config_file) if config_file else nearest_file(test_file))
         suite = suite_for(configured.protocol())
         base = configured.settings(suite)
         target, baseline = target or base.target, baseline or configured.baseline
@@ -157,7 +161,7 @@ def _conclude(report: Report, id: str, selected: list[str]) -> None:
     if known := report.known(result):
         pytest.xfail(f"{known.reason or 'known'}: {result.evidence}")
     if result.status is Status.WARN:
-        warnings.warn(f"{id}: {result.evidence}", WireproofWarning, stacklevel=1)
+        warnings.warn_explicit(f"{id}: {result.evidence}", WireproofWarning, report.protocol, 0)  # no line is at fault
     elif result.status is Status.FAIL:
         pytest.skip(f"not the provider's fault ({result.owner}): {result.evidence}")
     elif result.status is not Status.PASS:
