@@ -60,7 +60,9 @@ class BaselineFile:
         self._update = update
         if update:
             require_writable(self._path)
-        is_new = update and not self._path.exists()
+        is_new = not os.path.exists(path)
+        if is_new and not update:
+            raise UsageError(f"cannot read {path}: there is no such baseline; --update-baseline writes one")
         self._baseline = Baseline(protocol=suite.name) if is_new else Baseline.read(path, suite.name)
         for entry in self._baseline.known:
             if entry.id not in suite.checks:
@@ -73,6 +75,9 @@ class BaselineFile:
             note = "the baseline was not updated, because the run did not finish"
             return replace(self._baseline.applied(report), notes=[*report.notes, note])
         updated = self._baseline.updated(report)
-        if updated != self._baseline or not self._path.exists():
-            updated.write(self._path)
-        return updated.applied(report)
+        if updated == self._baseline and self._path.exists():
+            return updated.applied(report)
+        updated.write(self._path)
+        before, after = ({entry.id for entry in one.known} for one in (self._baseline, updated))
+        note = inert(f"wrote {self._path}: {len(after - before)} added, {len(before - after)} dropped")
+        return replace(updated.applied(report), notes=[*report.notes, note])

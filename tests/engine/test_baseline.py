@@ -26,7 +26,9 @@ def test_a_team_records_its_failures_then_hears_of_new_ones_and_of_mended_ones(t
         )
         return status, capsys.readouterr().out
 
-    assert run("ignore-kinds", "--update-baseline")[0] == 0
+    status, said = run("ignore-kinds", "--update-baseline")
+    assert status == 0
+    assert "known.json: 1 added, 0 dropped" in said
     path.write_text(path.read_text().replace('"reason": null', '"reason": "café ticket"'), encoding="utf-8")
     status, said = run("ignore-kinds")
     assert status == 0

@@ -12,6 +12,17 @@ import pytest
 
 from tests.engine.toy import scripted
 from tests.support import WIREPROOF, cli, serve_command, serving
+from wireproof.cli import dispatch
+
+
+@pytest.fixture
+def call(capsys):
+    """The command in this process, which is much cheaper than `cli`."""
+
+    def called(*arguments):
+        return subprocess.CompletedProcess(arguments, dispatch(list(arguments)), *capsys.readouterr())
+
+    return called
 
 
 @pytest.mark.parametrize(
@@ -33,37 +44,44 @@ from tests.support import WIREPROOF, cli, serve_command, serving
         ("serve cgp --http 0 --misbehave stdout-banner", "on stdio only"),
         ("explain cgp budget", "did you mean 'budget-honesty'?"),
         ("prove cpg", "did you mean 'cgp'?"),
+        ("run cgp python provider.py", "a program to start goes after --"),
+        ("run cgp npx -y provider", "unknown option '-y'; a program to start goes after --"),
+        ("run --json -- true", "name the protocol first"),
+        ("run cgp --report out.txt -- true", "choose from .html, .json, .md, .xml"),
+        ("run cgp --baseline missing.json -- true", "--update-baseline writes one"),
+        ("render report.json report.html", "with --report"),
+        ("fleet cgp urls.txt", "with --protocol"),
     ],
 )
-def test_bad_input_gives_one_line_and_exit_2(arguments, message):
-    done = cli(*arguments.split())
+def test_bad_input_gives_one_line_and_exit_2(call, arguments, message):
+    done = call(*arguments.split())
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
     assert message in done.stderr
 
 
-def test_a_closed_port_and_a_web_page_are_untested():
+def test_a_closed_port_and_a_web_page_are_untested(call):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
-        refused = cli("run", "cgp", f"http://127.0.0.1:{reserved.getsockname()[1]}")
+        refused = call("run", "cgp", f"http://127.0.0.1:{reserved.getsockname()[1]}")
     with scripted(lambda request: (200, {"content-type": "text/html"}, b"<html>Welcome</html>")) as server:
-        page = cli("run", "cgp", server.url)
+        page = call("run", "cgp", server.url)
     for done, message in [(refused, "connection refused"), (page, "answered HTTP 200 with text/html")]:
         assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
         assert message in done.stderr
 
 
-def test_a_program_that_dies_is_nonconformant_and_its_last_words_are_shown():
-    done = cli("run", "cgp", "--", sys.executable, "-c", "raise SystemExit('cannot open the ' + 'index')")
+def test_a_program_that_dies_is_nonconformant_and_its_last_words_are_shown(call):
+    done = call("run", "cgp", "--", sys.executable, "-c", "raise SystemExit('cannot open the ' + 'index')")
     assert done.returncode == 1
     assert "exited with status 1" in done.stdout
     assert "stderr   cannot open the index" in done.stdout
 
 
-def test_a_failure_shows_its_rule_and_exchange_and_a_line_that_reproduces_it():
+def test_a_failure_shows_its_rule_and_exchange_and_a_line_that_reproduces_it(call):
     with serving("cgp", "ignore-kinds") as url:
         done = cli("run", "cgp", url)
         rows = dict(line.split(None, 1) for line in done.stdout.splitlines() if line.startswith("  "))
-        again = json.loads(cli(*shlex.split(rows["rerun"])[1:], "--json").stdout)
+        again = json.loads(call(*shlex.split(rows["rerun"])[1:], "--json").stdout)
     assert done.stdout.splitlines()[2].startswith("FAIL kinds-filter (provider): Q1")
     assert {"rule", "expected", "observed", "sent", "received", "fix", "spec"} <= rows.keys()
     assert "\x1b" not in done.stdout
@@ -89,19 +107,27 @@ def test_a_terminal_gets_progress_and_colour_unless_no_color(no_color):
     ("options", "passed"),
     [([], "None None"), (["--env", "A=1", "--env", "B"], "1 ours"), (["--inherit-env"], "None ours")],
 )
-def test_a_started_provider_gets_only_the_environment_that_hosts_pass(options, passed):
+def test_a_started_provider_gets_only_the_environment_that_hosts_pass(call, monkeypatch, options, passed):
+    monkeypatch.setenv("B", "ours")
     script = "import os; raise SystemExit(f\"{os.getenv('A')} {os.getenv('B')} {'PATH' in os.environ}\")"
-    done = cli("run", "cgp", "--json", *options, "--", sys.executable, "-c", script, env={"B": "ours"})
+    done = call("run", "--json", *options, "cgp", "--", sys.executable, "-c", script)  # options may come first
     assert json.loads(done.stdout)["results"][0]["stderr"] == [f"{passed} True"]
 
 
-def test_list_and_explain_describe_checks_and_modes():
-    listing = json.loads(cli("list", "cgp", "--json").stdout)
+def test_list_and_explain_describe_checks_and_modes(call):
+    listing = json.loads(call("list", "cgp", "--json").stdout)
     mode = next(mode for mode in listing["modes"] if mode["name"] == "ignore-shutdown")
     assert (listing["checks"][0]["id"], listing["checks"][0]["level"]) == ("handshake", "must")
     assert (list(mode["trips"]), mode["transports"], mode["needs"]) == (["shutdown-clean"], ["stdio"], [])
-    explanation = cli("explain", "cgp", "shutdown-clean").stdout
+    explanation = call("explain", "cgp", "shutdown-clean").stdout
     assert all(word in explanation for word in ("rule ", "probe ", "fix ", "SPEC.md", "ignore-shutdown"))
+    assert "trips shutdown-clean: " in call("explain", "cgp", "ignore-shutdown").stdout
+
+
+def test_some_modes_are_not_called_the_proof(call):
+    done = call("prove", "cgp", "--mode", "bad-version")
+    assert done.returncode == 0
+    assert "not the whole proof" in done.stdout and "the proof holds" not in done.stdout
 
 
 def test_help_imports_none_of_the_stack():

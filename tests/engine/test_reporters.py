@@ -18,6 +18,7 @@ from wireproof.cli import dispatch
 from wireproof.report import Case, Known, TraceEntry
 from wireproof.reporters import html, junit, markdown
 from wireproof.reporters.marks import offending_spans
+from wireproof.reporters.terminal import Terminal
 from wireproof.stored import report_schema
 
 SCHEMA = json.loads((ROOT / "docs" / "report.schema.json").read_text())
@@ -74,6 +75,13 @@ def test_junit_is_red_for_a_run_that_reached_nothing():
 def test_junit_keeps_known_failures_visible_and_fails_a_stale_entry():
     run = report(result("known", "fail"), result("stale", "pass"), baseline=[Known("known"), Known("stale")])
     assert cases_of(run) == {"known": [Failure], "stale": [Failure]}
+
+
+def test_the_terminal_puts_what_is_new_first_and_names_its_layer():
+    run = report(result("old", "fail"), result("fresh", "fail", group="provider_runtime"), baseline=[Known("old")])
+    brief, full = ("\n".join(Terminal(run, coloured=False).lines(verbose)) for verbose in (False, True))
+    assert brief.index("FAIL fresh") < brief.index("layer    provider_runtime") < brief.index("FAIL old")
+    assert "--only old" not in brief and "--only old" in full
 
 
 def test_markdown_fits_a_pull_request_comment_and_keeps_what_is_new():

@@ -94,6 +94,7 @@ def _parser() -> Parser:
     parser = Parser(
         "wireproof fleet",
         "Check many providers at once. Exit 0: all pass; 1: one fails; 2: none fails, but one could not be tested.",
+        advice="give one file that lists the targets, and a protocol with --protocol",
     )
     add = parser.add_argument
     add("targets", type=Path, metavar="TARGETS", help="a .toml configuration, a client's .json, or a list of URLs")

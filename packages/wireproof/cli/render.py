@@ -9,13 +9,17 @@ from wireproof.stored import load_report
 
 
 def main(arguments: list[str]) -> int:
-    parser = Parser("wireproof render", "Show a stored report, or write it in other formats. Exit 0 whatever it says.")
+    parser = Parser(
+        "wireproof render",
+        "Show a stored report, or write it in other formats. Exit 0 whatever it says.",
+        advice="name each file to write with --report",
+    )
     parser.add_argument("source", metavar="REPORT.json", type=Path)
     add = parser.add_argument
     add(
         "--report", action="append", default=[], metavar="FILE", type=Path, help=".html, .md, .xml or .json; repeatable"
     )
-    add("-v", "--verbose", action="store_true", help="list the checks that passed or do not apply as well")
+    add("-v", "--verbose", action="store_true", help=terminal.VERBOSE_HELP)
     parsed = parser.parse_args(arguments)
     files = {path: renderer_for(path) for path in parsed.report}
     require_distinct(files, [parsed.source])

@@ -104,6 +104,7 @@ def _parser(suite: Suite | None) -> Parser:
         f"wireproof run {suite.name if suite else 'PROTOCOL'}",
         "Check a provider. Exit 0: no provider failure; 1: nonconformant; 2: could not test; 3: Wireproof broke.",
         "%(prog)s (URL | --target NAME | -- COMMAND [ARG...]) [options]",
+        advice="a program to start goes after --",
     )
     parser.add_argument("target", nargs="?", metavar="URL", help="an HTTP provider; a program to start goes after --")
     add = parser.add_argument_group("output").add_argument
@@ -111,7 +112,7 @@ def _parser(suite: Suite | None) -> Parser:
     add(
         "--report", action="append", default=[], metavar="FILE", help="also write .html, .md, .xml or .json; repeatable"
     )
-    add("-v", "--verbose", action="store_true", help="list the checks that passed or do not apply as well")
+    add("-v", "--verbose", action="store_true", help=terminal.VERBOSE_HELP)
     for name, export in suite.exports.items() if suite else ():
         add(f"--{name}", dest=name, metavar="FILE", help=f"{export.help}; - for stdout")
     add = parser.add_argument_group("known failures").add_argument

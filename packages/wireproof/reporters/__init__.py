@@ -5,7 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
-from wireproof.errors import unknown
+from wireproof.errors import UsageError
 
 _RUN_FORMATS = {
     ".json": "wireproof.report:Report.to_json",
@@ -19,5 +19,5 @@ def renderer_for(path: Path, formats: Mapping[str, str] = _RUN_FORMATS) -> Calla
     """The function that writes a file of this extension. Only its module is imported."""
     suffix = path.suffix.lower()
     if suffix not in formats:
-        raise unknown("report extension", suffix, formats)
+        raise UsageError(f"{path}: a report extension names the format; choose from {', '.join(sorted(formats))}")
     return cast(Callable[[Any], str], resolve_name(formats[suffix]))

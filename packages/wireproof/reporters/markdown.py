@@ -67,6 +67,7 @@ def _finding(report: Report, result: Result) -> str:
     link, section = wording.spec_link(result), code(result.spec.section)
     rows = {
         "Baseline": code(note) if (note := wording.baseline_note(report, result)) else None,
+        "Layer": result.group and code(result.group),
         "Rule": prose(result.rule),
         "Evidence": code(result.evidence),
         "Expected": result.expected and code(result.expected),

@@ -26,7 +26,8 @@ _SIGNS = {
 def summary(proof: Proof) -> str:
     modes = modes_for(proof.protocol).by_name
     tried = [modes[name].is_honest for name in {trial.mode for trial in proof.trials}]
-    verdict = "the proof holds" if proof.holds else count(len(proof.problems), "problem")
+    success = "the proof holds" if len(tried) == len(modes) else "the chosen modes hold, which is not the whole proof"
+    verdict = success if proof.holds else count(len(proof.problems), "problem")
     return (
         f"{proof.protocol}: {verdict}: {count(len(suite_for(proof.protocol).checks), 'check')}, "
         f"{count(tried.count(False), 'broken mode')}, {count(tried.count(True), 'honest configuration')}, "

@@ -7,9 +7,19 @@ from itertools import groupby
 from typing import TextIO
 
 from wireproof.report import Report, Result
-from wireproof.reporters.wording import baseline_lines, baseline_note, provider_of, tally_of, untested_by_reason
+from wireproof.reporters.wording import (
+    FINDINGS,
+    baseline_lines,
+    baseline_note,
+    provider_of,
+    tally_of,
+    untested_by_reason,
+    worst_first,
+)
 from wireproof.terms import Owner, Status, Verdict
 from wireproof.text import clip
+
+VERBOSE_HELP = "show known failures in full, and the checks that passed or do not apply"
 
 _COLOURS = {
     Status.PASS: "32",
@@ -65,9 +75,13 @@ class Terminal:
         about = provider_of(report)
         yield f"{report.protocol} at {report.target}" + (f" ({about})" if about else "")
         yield ""
-        for status in (Status.ERROR, Status.FAIL, Status.WARN):
-            for result in report.having(status):
+        findings = worst_first(report.having(*FINDINGS))
+        known = [] if verbose else [result for result in findings if report.known(result)]
+        for result in findings:
+            if result not in known:
                 yield from self.finding(result)
+        for result in known:
+            yield from (self.headline(result), self.row("baseline", baseline_note(report, result)), "")
         yield from self.untested()
         if verbose:
             for result in report.having(Status.PASS) + report.having(Status.NOT_APPLICABLE):
@@ -77,9 +91,15 @@ class Terminal:
         yield from (f"| {note}" for note in report.notes)
         yield from self.summary()
 
+    def headline(self, result: Result) -> str:
+        return f"{self.label(result.status)} {result.id} ({result.owner}): {result.evidence}"
+
+    def row(self, name: str, text: str | None) -> str:
+        return f"  {_paint(f'{name:<9}', '2', self.coloured)}{text}"
+
     def finding(self, result: Result) -> Iterator[str]:
-        yield f"{self.label(result.status)} {result.id} ({result.owner}): {result.evidence}"
-        rows = [("baseline", baseline_note(self.report, result)), ("rule", result.rule)]
+        yield self.headline(result)
+        rows = [("baseline", baseline_note(self.report, result)), ("layer", result.group), ("rule", result.rule)]
         rows += [("expected", result.expected), ("observed", result.observed)]
         others = [case for case in result.cases if case.status in (Status.FAIL, Status.WARN)]
         if len(others) > 1:
@@ -91,7 +111,7 @@ class Terminal:
         rows += [("stderr", line) for line in result.stderr]
         rows = [(name, clip(text, _LINE_CHARS)) for name, text in rows if text]
         rows += [("fix", result.fix), ("spec", f"{result.spec.section}: {result.spec.url}"), ("rerun", result.rerun)]
-        yield from (f"  {_paint(f'{name:<9}', '2', self.coloured)}{text}" for name, text in rows if text)
+        yield from (self.row(name, text) for name, text in rows if text)
         yield ""
 
     def untested(self) -> Iterator[str]:
