@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.engine.reports import PYTEST
 from tests.support import ROOT, cli, serve_command
 from wireproof import registry
 from wireproof.cli import dispatch
@@ -22,7 +23,12 @@ runpy.run_module(sys.argv.pop(1), run_name="__main__")
 """
 
 
-@pytest.mark.parametrize("protocol", registry.protocols("providers"))
+PROVIDERS = [  # each is a whole run in a pytest of its own
+    pytest.param(name, marks=[] if name == "cgp" else [pytest.mark.interop]) for name in registry.protocols("providers")
+]
+
+
+@pytest.mark.parametrize("protocol", PROVIDERS)
 def test_the_project_stands_alone_and_passes_its_own_test(protocol, tmp_path):
     assert dispatch(["example", protocol, str(tmp_path)]) == 0
     project = tomllib.loads((tmp_path / "pyproject.toml").read_text())["project"]
@@ -31,7 +37,7 @@ def test_the_project_stands_alone_and_passes_its_own_test(protocol, tmp_path):
     assert not [path for path in (tmp_path / package).rglob("*.py") if re.search(r"\bwireproof_[sp]", path.read_text())]
     subprocess.run([sys.executable, "-c", WITHOUT_WIREPROOF, package, "--help"], cwd=tmp_path, check=True)
 
-    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run([*PYTEST, "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]
     assert " passed" in done.stdout
 
@@ -44,7 +50,7 @@ def test_nothing_is_written_beside_a_file_that_would_be_lost(tmp_path, capsys, n
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]
 
 
-@pytest.mark.parametrize(("mode", "status"), [(None, 0), ("ignore-kinds", 1)])
+@pytest.mark.parametrize(("mode", "status"), [pytest.param(None, 0, marks=pytest.mark.interop), ("ignore-kinds", 1)])
 def test_the_workflow_s_steps_gate_and_explain(tmp_path, mode, status):
     [job] = yaml.safe_load((EXAMPLES / "conformance.yml").read_text())["jobs"].values()
     _, check, summarise = (step["run"] for step in job["steps"] if "run" in step)
@@ -71,4 +77,4 @@ def test_the_toy_protocol_is_installed_and_proved(tmp_path):
     proved = cli("prove", "shout", env=env)
     assert proved.stdout.startswith("shout: the proof holds: 2 checks, 2 broken modes"), proved
     assert cli("example", "shout", tmp_path / "copy", env=env).returncode == 0
-    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path / "copy", env=os.environ | env, check=True)
+    subprocess.run([*PYTEST, "-q"], cwd=tmp_path / "copy", env=os.environ | env, check=True)

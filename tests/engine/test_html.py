@@ -12,7 +12,7 @@ from wireproof import load_report
 from wireproof.report import TraceEntry
 from wireproof.reporters import html
 
-pytestmark = pytest.mark.xdist_group("html")
+pytestmark = [pytest.mark.interop, pytest.mark.xdist_group("html")]
 
 MIXED = report(
     result("fine", "pass", group="wire"),
