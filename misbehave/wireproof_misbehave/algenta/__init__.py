@@ -14,6 +14,7 @@ from wireproof_misbehave.algenta import (
     variants,
     wire,
 )
+from wireproof_misbehave.algenta.stage import in_this_process
 from wireproof_providers.algenta import Engine
 
 MODES = Modes(
@@ -36,5 +37,5 @@ MODES = Modes(
         "ALGENTA_VIEWER_API_KEY": "de_test_viewer_82d4c6e0f1a7",
         "ALGENTA_OTHER_ORG_API_KEY": "de_test_other_e93b7a05d2c8",
     },
-    stage=frameworks.stage,
+    stage=in_this_process,
 )

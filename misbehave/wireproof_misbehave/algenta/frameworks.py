@@ -2,13 +2,10 @@
 
 import shlex
 import sys
-from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from wireproof import Owner, Settings, Verdict, misbehaviour, variant
-from wireproof.proof.modes import Mode
+from wireproof import Owner, Verdict, misbehaviour, variant
 from wireproof_misbehave.algenta.tools import McpDenialAsSuccess
 from wireproof_providers.algenta import Engine
 
@@ -19,13 +16,6 @@ _NO_STALL = ("--skip", "*timeout*")  # an adapter is a real process, so a stall 
 def through(consumer: str) -> tuple[str, ...]:
     command = [sys.executable, "-P", str(Path(__file__).with_name("consumer.py")), consumer]
     return ("--only", "framework-*", "--adapter-command", f"sample={shlex.join(command)}")
-
-
-def stage(mode: Mode, transport: str, settings: Settings) -> AbstractAsyncContextManager[Settings]:
-    """These modes need real time for the adapter's sake. The engine can stay in this process."""
-    from wireproof.proof.stage import serving
-
-    return serving("algenta", replace(mode, process=mode.process and not mode.needs), transport, settings)
 
 
 @variant("through-an-adapter", needs=through("Consumer"), process=True)
