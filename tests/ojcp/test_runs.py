@@ -122,6 +122,12 @@ def test_the_manifests_own_url_will_do():
     assert checked(path="/.well-known/ojcp.json", only="manifest-*")[0].verdict == "conformant"
 
 
+def test_any_page_of_the_site_will_do():
+    report, _ = checked(path="/careers/openings#top")
+
+    assert (findings(report), report["search-jobs-returns-jobs"].status) == ({}, "pass")
+
+
 def test_a_missing_credential_makes_the_run_untested():
     report, _ = checked(MODES.mode("key-required").provider)
     assert (report.exit_code, "--header" in report.reason) == (2, True)

@@ -83,9 +83,7 @@ class QueryOptional(Site):
         return await super().invalid_arguments(tool, problem, request)
 
 
-@misbehaviour(
-    "errors-quote-arguments", trips={"errors-hold-no-candidate-data": "an error repeats the candidate's name"}
-)
+@misbehaviour("errors-quote-arguments", trips={"errors-hold-no-candidate-data": "repeats the candidate's name"})
 class ErrorsQuoteArguments(Site):
     """Quotes the whole call in an error."""
 
@@ -119,6 +117,16 @@ class ConstantReplyId(Site):
     async def respond(self, request: Request) -> Json | None:
         response = await super().respond(request)
         return response and response | {"id": 1}
+
+
+@misbehaviour("no-jsonrpc-member", trips={"replies-match-requests": 'has jsonrpc null, expected "2.0"'})
+class NoJsonrpcMember(Site):
+    """Leaves `jsonrpc` out of its replies to tool calls."""
+
+    @override
+    async def respond(self, request: Request) -> Json | None:
+        response = await super().respond(request)
+        return dict(patched(response, {"jsonrpc": None})) if request.method == "tools/call" else response
 
 
 @misbehaviour("versions-differ", warns={"versions-agree": "declares OJCP 0.3, but a search response 0.2"})

@@ -230,6 +230,15 @@ class BareCustomTool(Site):
         return [*super().tools(request), replace(self._tools[0], name="get_referral")]
 
 
+@misbehaviour("invalid-input-schema", trips={"input-schemas-conform": '/properties/page/type is "int"'})
+class InvalidInputSchema(Site):
+    """Describes a member with a type that JSON Schema does not have."""
+
+    @override
+    def describe_tool(self, tool: Tool) -> Json:
+        return dict(patched(super().describe_tool(tool), {"inputSchema": {"properties": {"page": {"type": "int"}}}}))
+
+
 @misbehaviour("schema-demands-keywords", trips={"input-schemas-conform": 'search_jobs requires ["keywords"]'})
 class SchemaDemandsKeywords(Site):
     """Tells agents that every tool needs `keywords`."""

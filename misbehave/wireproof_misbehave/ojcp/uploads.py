@@ -22,6 +22,16 @@ class UploadTokenMiscoded(Site):
             raise Refusal("forbidden", "No.") from None
 
 
+@misbehaviour("upload-error-bare", warns={"upload-needs-token": "/message is missing"})
+class UploadErrorBare(Site):
+    """Refuses a bad upload token with a code, but no message."""
+
+    @override
+    def envelope(self, refusal: Refusal) -> Json:
+        patch = {"message": None} if refusal.code == "invalid_session_token" else {}
+        return dict(patched(super().envelope(refusal), patch))
+
+
 @misbehaviour("upload-without-expiry", trips={"upload-accepted": "/expires_at is missing"}, needs=TEST_JOB)
 class UploadWithoutExpiry(Site):
     """Does not say when a resume's URL dies."""

@@ -42,7 +42,7 @@ class NoVerificationProgress(EditsAnswers):
 
 
 @misbehaviour(
-    "proofs-optional", trips={"proofs-validated": 'deserves missing_proof gave status "submitted"'}, needs=VERIFIED_JOB
+    "proofs-optional", trips={"proofs-validated": 'with no proof gave status "submitted"'}, needs=VERIFIED_JOB
 )
 class ProofsOptional(Site):
     """Takes a submission that has no proof."""
@@ -54,7 +54,7 @@ class ProofsOptional(Site):
 
 @misbehaviour(
     "proof-nonce-ignored",
-    trips={"proofs-validated": 'deserves nonce_mismatch gave status "submitted"'},
+    trips={"proofs-validated": 'nonce is not the application_id gave status "submitted"'},
     needs=(*VERIFIED_JOB, *KEYRING),
 )
 class ProofNonceIgnored(Site):

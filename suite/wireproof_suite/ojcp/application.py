@@ -97,7 +97,7 @@ async def session_expiry_ahead(site: Session) -> str:
         raise NotApplicable("the begin response gives no expires_at")
     if expires < site.run.now() - 60:
         raise Violation(
-            f"a new session's expires_at is {show(said)}, in the past",
+            f"a new session's expires_at is {show(said)}, in the past, expected a time ahead",
             expected="a time in the future",
             observed=show(said),
             exchange=answer.exchange,
@@ -155,7 +155,7 @@ async def fast_polling_throttled(site: Session) -> str:
         second = await site.send(first.tool, first.arguments, usual_signer(site))
     if not second.is_throttled:
         raise Violation(
-            f"a second poll at once gave {second.outcome}, expected HTTP 429",
+            f"check_application_status: a second poll at once gave {second.outcome}, expected HTTP 429",
             expected="HTTP 429",
             observed=second.outcome,
             exchange=second.exchange,
@@ -176,7 +176,7 @@ async def declaration_required(site: Session) -> str:
     answer = await begin(site, job_for_tests(site), None, {"agent_declaration": None})
     if not answer.is_refusal:
         raise Violation(
-            "begin_application without agent_declaration was served",
+            "begin_application without agent_declaration was served, expected a refusal",
             expected="a refusal",
             observed=answer.outcome,
             exchange=answer.exchange,
@@ -213,7 +213,7 @@ async def session_token_strength(site: Session) -> str:
     if (bits := _room_in(first.token)) < 256:
         seen = f"{len(first.token)} characters, which hold {bits} bits at most"
         raise Violation(
-            f"the session token has {seen}, expected 256",
+            f"the session token has {seen}, expected 256 bits",
             expected="256 bits",
             observed=seen,
             exchange=first.answer.exchange,

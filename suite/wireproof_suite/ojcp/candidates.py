@@ -2,7 +2,7 @@
 
 import json
 
-from wireproof import Level, NotTested, Violation, check, count, probe, show
+from wireproof import Level, NotApplicable, NotTested, Violation, check, count, probe, show
 from wireproof.rawjson import Json, JsonObject, objects_at, strings_at
 from wireproof_spec.ojcp.tools import JOB_SUMMARY
 from wireproof_spec.schema import Shape, record
@@ -70,8 +70,10 @@ async def fit_score_valid(site: Session) -> str:
         detail = await site.call("get_job_detail", {"job_id": search.job_ids[0], "candidate_context": candidate()})
         scored.append(("the detail", detail.payload, detail))
     scored = [one for one in scored if any(name in one[1] for name in FIT_MEMBERS)]
+    if not search.jobs:
+        raise NotTested("no job came back for the test candidate: pass --query with a search that finds some")
     if not scored:
-        raise NotTested("no score came back: see fit-score-given")
+        raise NotApplicable("the provider gives no scores: see fit-score-given")
     for name, holder, answer in scored:
         require_shape(name, _FIT, holder, answer.exchange)
     return f"{count(len(scored), 'score')}, each from 0 to 1"
@@ -104,7 +106,7 @@ async def fit_score_given(site: Session) -> str:
 def _require_no_echo(subject: str, answer: Answer) -> None:
     if _MARKER in json.dumps(answer.reply.response):
         raise Violation(
-            f"{subject} repeats the candidate's name, {show(_MARKER)}",
+            f"{subject} repeats the candidate's name, {show(_MARKER)}, expected at most the field's name",
             expected="at most the field's name",
             observed="its value",
             exchange=answer.exchange,
@@ -142,7 +144,7 @@ async def fields_ignored_warning(site: Session) -> str:
     if not any(field.endswith("name") for warning in warnings for field in strings_at(warning, "fields")):
         seen = show(answer.payload["warnings"]) if "warnings" in answer.payload else "missing"
         raise Violation(
-            f'warnings is {seen}, expected fields_ignored with "name"',
+            f'a search with an over-scope name: warnings is {seen}, expected fields_ignored with "name"',
             expected="fields_ignored",
             observed=seen,
             exchange=answer.exchange,
@@ -165,5 +167,5 @@ async def errors_hold_no_candidate_data(site: Session) -> str:
     answer = await site.call("search_jobs", {"candidate_context": context})
     if not answer.is_refusal:
         raise NotTested("the faulty search was served, so there was no error to read: see bad-input-refused")
-    _require_no_echo("an error", answer)
+    _require_no_echo("the error for a search with a faulty candidate_context", answer)
     return "an error about a call with a candidate's name does not repeat it"

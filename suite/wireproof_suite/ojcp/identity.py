@@ -69,7 +69,7 @@ async def unsigned_search_open(site: Session) -> str:
         answer = await personal_search(site)
     if answer.code in AGENT_ERRORS:
         raise Violation(
-            f"an unsigned search gave {answer.outcome}",
+            f"an unsigned search gave {answer.outcome}, expected the public jobs",
             expected="the public jobs",
             observed=answer.outcome,
             exchange=answer.exchange,
@@ -224,16 +224,17 @@ async def agent_binding_fixtures(site: Session) -> Outcome:
 @check(
     "keys-not-loaded-from-loopback",
     spec=cite("agent-key-discovery"),
-    allow=Allow.DISPOSABLE,
     replayable=False,
     fix="Resolve the Signature-Agent host, and refuse loopback, private and link-local addresses before you connect.",
 )
 async def keys_not_loaded_from_loopback(site: Session) -> str:
     """A Signature-Agent header cannot make the provider connect to an internal address.
 
-    Names a loopback port on which Wireproof itself listens, so it is tried only on a provider on this machine.
+    Names a loopback port on which Wireproof itself listens, so it is tried only on a provider on this machine,
+    and with --allow disposable.
     """
     await signatures_declared(site)
+    site.run.require(Allow.DISPOSABLE)
     if not is_loopback(await site.endpoint()):
         raise NotTested("this needs the provider on this machine, so that its loopback is ours")
     visits = []

@@ -34,7 +34,7 @@ async def get_job_detail_returns_job(site: Session) -> Outcome:
             if not isinstance(job, dict) or text_at(job, "ojcp_id") not in (None, detail.arguments["job_id"]):
                 seen = job_name(job) if isinstance(job, dict) else f"job as {show(job)}"
                 raise Violation(
-                    f"get_job_detail of {asked} gave {seen}",
+                    f"get_job_detail of {asked} gave {seen}, expected that job's posting as an object in `job`",
                     expected=f"job {asked}",
                     observed=seen,
                     exchange=detail.exchange,
@@ -154,7 +154,7 @@ async def manual_paths_claim_no_agent(site: Session) -> str:
     for path, job, answer in paths:
         if path.get("supports_agent_submission") is True:
             raise Violation(
-                f"the {path['type']} path of {job_name(job)} has supports_agent_submission true",
+                f"the {path['type']} path of {job_name(job)} has supports_agent_submission true, expected false",
                 expected="false",
                 observed="true",
                 exchange=answer.exchange,
@@ -182,7 +182,7 @@ async def locations_kept(site: Session) -> Outcome:
         if min(listed, detailed) == 1 and listed != detailed:
             seen = f"{count(listed, 'location')} in search, but {detailed} in its detail"
             raise Violation(
-                f"{job_name(job)} has {seen}",
+                f"{job_name(job)} has {seen}, expected every location in both",
                 expected="every location in both",
                 observed=seen,
                 exchange=detail.exchange,

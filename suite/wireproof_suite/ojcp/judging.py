@@ -65,7 +65,7 @@ def require_unpredictable(subject: str, values: Sequence[str], exchanges: Sequen
     if len(set(values)) < len(values) or max(map(len, values)) - shared < _FEWEST_VARYING:
         seen = ", ".join(show(value, 70) for value in values)
         raise Violation(
-            f"{subject} can be guessed from one another: {seen}",
+            f"{subject} can be guessed from one another: {seen}, expected random values",
             expected="random values",
             observed=seen,
             exchange=exchanges,

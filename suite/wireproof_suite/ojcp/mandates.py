@@ -139,7 +139,9 @@ async def mandate_fixtures(site: Session) -> Outcome:
     """
 
     async def judge(id: str) -> str:
-        return require_refusal(f"the fixture {id}", await _faulty(site, id), [_REFUSED], gates=())
+        return require_refusal(
+            f"submit_application with the mandate of the fixture {id}", await _faulty(site, id), [_REFUSED], gates=()
+        )
 
     cases = await each(_faults(), judge)
     return cases.conclude(f"a good mandate is taken, and {count(len(cases.outcomes), 'faulty one')} are not")

@@ -34,7 +34,7 @@ async def manifest_fetch(site: Session) -> str:
     else:
         return f"HTTP {exchange.status} with a JSON object"
     raise Violation(
-        f"GET {site.manifest_url} gave {seen}, expected a JSON object",
+        f"GET {served_from(exchange)} gave {seen}, expected a JSON object",
         expected="a JSON object",
         observed=seen,
         exchange=exchange,
@@ -111,7 +111,7 @@ async def manifest_recommended_members(site: Session) -> str:
     if lacking:
         seen = ", ".join(lacking)
         raise Violation(
-            f"the manifest lacks {seen}",
+            f"the manifest lacks {seen}, which the protocol recommends",
             expected="every recommended member",
             observed=f"no {seen}",
             exchange=await site.discovery(),

@@ -108,7 +108,10 @@ async def search_counts(site: Session) -> str:
         for member, expected in _miscounts(page):
             seen = show(page.payload[member])
             raise Violation(
-                f"{member} is {seen}, expected {expected}", expected=expected, observed=seen, exchange=page.exchange
+                f"in a search response, {member} is {seen}, expected {expected}",
+                expected=expected,
+                observed=seen,
+                exchange=page.exchange,
             )
     return f"the query and the counts are right on {count(len(pages), 'page')}"
 
@@ -117,7 +120,7 @@ def _require_at_most(limit: int, page: Answer) -> None:
     if (jobs := len(list_at(page.payload, "jobs"))) > limit:
         asked = page.arguments["pagination"]["limit"]
         raise Violation(
-            f"limit {asked} gave {jobs} jobs, expected at most {limit}",
+            f"a search with pagination.limit {asked} gave {jobs} jobs, expected at most {limit}",
             expected=f"at most {limit}",
             observed=str(jobs),
             exchange=page.exchange,
@@ -147,7 +150,8 @@ async def search_paging(site: Session) -> str:
     if (first.job_ids and first.job_ids == second.job_ids) or (is_integer(echoed) and echoed != 1):
         seen = f"{show(second.job_ids)} and offset {show(echoed)}"
         raise Violation(
-            f"offset 1 gave {seen}, after {show(first.job_ids)} at offset 0",
+            f"a search with pagination.offset 1 gave {seen}, after {show(first.job_ids)} at offset 0, "
+            "expected the next job and offset 1",
             expected="the next job, and offset 1",
             observed=seen,
             exchange=[first.exchange, second.exchange],

@@ -36,15 +36,19 @@ class Session:
             if place.endswith(("/d", "/p", "/q")):
                 run.secrets.add(value)
 
-    @property
-    def manifest_url(self) -> str:
-        """The user may name the site, or the manifest itself."""
+    def _manifest_urls(self) -> list[str]:
+        """The user may name the site, the manifest itself, or any page: the last place tried is the origin's own."""
         parts = urlsplit(self.run.url)
-        return parts._replace(path=parts.path.removesuffix(MANIFEST_PATH).rstrip("/") + MANIFEST_PATH).geturl()
+        folders = [parts.path.removesuffix(MANIFEST_PATH).rstrip("/")]
+        folders += [""] if folders[0] and not parts.path.endswith(MANIFEST_PATH) else []
+        return [parts._replace(path=folder + MANIFEST_PATH, fragment="").geturl() for folder in folders]
 
     @probe
     async def discovery(self) -> Exchange:
-        exchange = await self.run.http.request("GET", self.manifest_url, headers={"accept": "application/json"})
+        for url in self._manifest_urls():
+            exchange = await self.run.http.request("GET", url, headers={"accept": "application/json"})
+            if exchange.status in (401, 403) or (exchange.status // 100 == 2 and exchange.object):
+                break
         if exchange.status in (401, 403):
             raise Untestable(CredentialsNeeded(exchange).evidence, exchange=exchange)
         self.run.provider_name = text_at(exchange.json, "provider", "name")

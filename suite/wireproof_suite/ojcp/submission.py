@@ -140,10 +140,13 @@ async def screening_answers_validated(site: Session) -> str:
     if status != "validation_failed" or not any(id in named for id in bad):
         if coerces and all(error != "required_missing" for error, _ in bad.values()):
             return "the bad answers were coerced, with a warning"
-        seen = f"status {show(status)} naming {show(named)}" if answer.payload else answer.outcome
+        seen = f"status {show(status)} with screening_errors naming {show(named)}" if answer.payload else answer.outcome
         expected = f"validation_failed naming {show(list(bad))}"
         raise Violation(
-            f"bad answers gave {seen}, expected {expected}", expected=expected, observed=seen, exchange=answer.exchange
+            f"a submission with bad answers gave {seen}, expected {expected}",
+            expected=expected,
+            observed=seen,
+            exchange=answer.exchange,
         )
     require_shape("the submit response", SHAPES["submit-application"], answer.payload, answer.exchange)
     return f"{count(len(bad), 'bad answer')} drew validation_failed"

@@ -5,6 +5,7 @@ import re
 from wireproof import Cases, NotApplicable, NotTested, Outcome, Violation, check, count, show
 from wireproof.rawjson import Json, JsonObject, dig, object_at, strings_at, text_at
 from wireproof_spec.ojcp.tools import TOOLS
+from wireproof_spec.tool_schemas.validity import DRAFT_7, DRAFT_2020, schema_problem
 from wireproof_suite.mcp.client import Listing, NotOpened
 from wireproof_suite.ojcp.session import Session
 from wireproof_suite.ojcp.spec import cite
@@ -36,7 +37,7 @@ async def mcp_endpoint_reachable(site: Session) -> str:
         assert mcp.opening
         opening, seen = mcp.opening, "a result without serverInfo"
     raise Violation(
-        f"initialize gave {seen}, expected a result with serverInfo",
+        f"initialize gave {seen} at {await site.endpoint()}, expected a result with serverInfo",
         expected="serverInfo",
         observed=seen,
         exchange=opening.exchange,
@@ -90,6 +91,8 @@ async def custom_tools_namespaced(site: Session) -> str:
 
 def _departure(name: str, schema: Json) -> tuple[str, str] | None:
     """What was seen, and what was expected. A member behind a `$ref` or a combinator is not looked into."""
+    if problem := schema_problem(schema, (DRAFT_2020, DRAFT_7)):
+        return f"is no JSON Schema: {problem.where} is {show(problem.value)}", problem.expected
     standard = TOOLS[name].input
     allowed = {*standard["required"], *_MAY_BE_REQUIRED.get(name, ())}
     if extra := [member for member in strings_at(schema, "required") if member not in allowed]:
@@ -111,7 +114,7 @@ def _departure(name: str, schema: Json) -> tuple[str, str] | None:
     fix="Publish the protocol's input schema: the same required members, and the same types.",
 )
 async def input_schemas_conform(site: Session) -> Outcome:
-    """A standard tool's inputSchema demands no more than the protocol does, and keeps its types."""
+    """A standard tool's inputSchema is valid, demands no more than the protocol does, and keeps its types."""
     listed, listing = await listed_tools(site)
     cases = Cases()
     for name in filter(TOOLS.__contains__, listed):

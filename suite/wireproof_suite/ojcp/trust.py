@@ -52,7 +52,10 @@ async def manifest_key_set(site: Session) -> str:
     if exchange.status != 200 or private:
         seen = "a private key, with which anybody can sign" if private else f"HTTP {exchange.status}"
         raise Violation(
-            f"GET {KEY_SET_PATH} gave {seen}", expected="a set of public keys", observed=seen, exchange=exchange
+            f"GET {KEY_SET_PATH} gave {seen}, expected the public keys that verify the manifest",
+            expected="a set of public keys",
+            observed=seen,
+            exchange=exchange,
         )
     require_shape("the key set", _KEY_SET, exchange.json, exchange)
     require_media_type("the key set", exchange, "application/jwk-set+json")
@@ -75,11 +78,14 @@ async def manifest_signature(site: Session) -> str:
     encoding = _verifying_encoding(await site.manifest(), key, signature)
     for failure, expected, seen in _failures(signature, served_from(exchange), key, encoding, site.run.now()):
         raise Violation(
-            f"{failure}: {seen}, expected {expected}", expected=expected, observed=seen, exchange=[exchange, keys]
+            f"the manifest's signature fails with {failure}: {seen}, expected {expected}",
+            expected=expected,
+            observed=seen,
+            exchange=[exchange, keys],
         )
     if encoding == "DER":
         raise Concern(
-            "the signature verifies only as DER; a JWS library expects R and S, joined",
+            "the manifest's signature verifies only as DER; a JWS library expects R and S, joined",
             expected="R and S",
             observed="DER",
             exchange=exchange,

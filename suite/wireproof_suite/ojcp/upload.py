@@ -1,7 +1,8 @@
 """Resume upload."""
 
-from wireproof import Allow, NotApplicable, NotTested, Outcome, Violation, check, each, gather, probe, show
+from wireproof import Allow, Concern, NotApplicable, NotTested, Outcome, Violation, check, each, gather, probe, show
 from wireproof.rawjson import JsonObject, object_at, strings_at, text_at
+from wireproof.shapes import describe
 from wireproof.wire.exchange import Exchange
 from wireproof.wire.origins import origin_of
 from wireproof_spec.ojcp.validation import SHAPES
@@ -56,6 +57,9 @@ def _require_status(subject: str, exchange: Exchange, status: int, code: str) ->
             observed=seen,
             exchange=exchange,
         )
+    if problem := SHAPES["upload-error"].first_problem(exchange.json):
+        evidence, expected, observed = describe(f"the refusal of {subject}", problem)
+        raise Concern(evidence, expected=expected, observed=observed, exchange=exchange)
     return f"{subject} gave HTTP {status} with {code}"
 
 

@@ -23,6 +23,17 @@ _PENDING = Shape(
 )
 _PROGRESS = Shape(record({"verification_status": OBJECT}))
 _WELL_FORMED = ("verification-steps-complete",)
+_PROOFS = {
+    "missing_proof": "no proof",
+    "invalid_structure": "a proof_token that is no JWS",
+    "key_resolution_failed": "a proof under an unknown kid",
+    "invalid_signature": "a proof that has another's signature",
+    "issuer_mismatch": "a proof whose iss is a stranger",
+    "audience_mismatch": "a proof whose aud is a stranger",
+    "expired_proof": "a proof that expired an hour ago",
+    "nonce_mismatch": "a proof whose nonce is not the application_id",
+    "type_mismatch": "a proof of another verification_type",
+}
 _SUBJECT = hashlib.sha256(b"wireproof").hexdigest()
 
 
@@ -146,9 +157,9 @@ async def proofs_validated(site: Session) -> Outcome:
         if status == "validation_failed":
             raise NotTested("the answers were refused before the proof was read: pass --submission")
         if status != "verification_failed" or fault not in errors:
-            seen = f"status {show(status)} with {show(errors)}"
+            seen = f"status {show(status)} and verification_errors {show(errors)}"
             raise Violation(
-                f"a submission that deserves {fault} gave {seen}",
+                f"submit_application with {_PROOFS[fault]} gave {seen}, expected verification_failed with {fault}",
                 expected=f"verification_failed with {fault}",
                 observed=seen,
                 exchange=answer.exchange,
@@ -181,7 +192,8 @@ async def managed_steps_need_no_proof(site: Session) -> str:
     errors = objects_at(answer.payload, "verification_errors")
     if any(one.get("error") == "missing_proof" and one.get("step_id") == step.get("step_id") for one in errors):
         raise Violation(
-            f"the provider-managed step {show(step.get('step_id'))} drew missing_proof",
+            f"the provider-managed step {show(step.get('step_id'))} drew missing_proof, though no agent holds "
+            "its proof",
             expected="no missing_proof",
             observed="missing_proof",
             exchange=answer.exchange,

@@ -54,20 +54,21 @@ async def tool_content_type(site: Session) -> str:
     spec=cite("interop"),
     watch=True,
     probes=(Session.sample,),
-    fix="Copy the request's id into its response; `wireproof run mcp` examines the rest of MCP.",
+    fix="Copy the request's id and jsonrpc into its response; `wireproof run mcp` examines the rest of MCP.",
 )
 async def replies_match_requests(site: Session) -> str:
-    """A tool's reply has its request's JSON-RPC id, without which no MCP client takes it."""
+    """A tool's reply is JSON-RPC 2.0 with its request's id, without which no MCP client takes it."""
     answers = [answer for answer in _answered(site) if answer.reply.status == 200]
     for answer in answers:
-        sent, echoed = answer.reply.sent["id"], answer.reply.response.get("id")
-        if echoed != sent:
-            raise Violation(
-                f"the reply to {answer.tool} has id {show(echoed)}, expected {sent}",
-                expected=str(sent),
-                observed=show(echoed),
-                exchange=answer.exchange,
-            )
+        for member in ("id", "jsonrpc"):
+            sent, echoed = answer.reply.sent[member], answer.reply.response.get(member)
+            if echoed != sent:
+                raise Violation(
+                    f"the reply to {answer.tool} has {member} {show(echoed)}, expected {show(sent)}",
+                    expected=show(sent),
+                    observed=show(echoed),
+                    exchange=answer.exchange,
+                )
     if not answers:
         raise NotTested("no tool call was answered with HTTP 200")
     return f"{count(len(answers), 'reply', 'replies')}, each with its request's id"
