@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -154,6 +155,9 @@ def test_a_page_that_is_not_there_is_untested(status, reason):
     [
         "<script>analytics.start()</script><script>",
         "<script>addEventListener('DOMContentLoaded', () => { menu.open(); });",
+        "<script>async function greet() { menu.open(); } greet();",
+        "<script>if (window.user) document.modelContext.registerTool({}); menu.open();</script><script>",
+        "<script src=menu.js></script><script>",
     ],
 )
 def test_an_error_that_is_not_about_tools_fails_nothing(tmp_path, html):
@@ -161,6 +165,42 @@ def test_an_error_that_is_not_about_tools_fails_nothing(tmp_path, html):
     report = in_browser(tmp_path, skip="stable-surface")
 
     assert (report.verdict, findings(report)) == ("untested", {})
+    assert re.search("is not defined at /index.html:1|menu.js. answered HTTP 404", report["tools-discovered"].evidence)
+
+
+@pytest.mark.parametrize(
+    ("html", "choices", "said"),
+    [
+        (page(("spin", "for (;;);")), {"call_timeout": 0.5}, "no result within 0.5 s"),
+        (
+            page(
+                ("big", "return 'x'.repeat(1e8)"),
+                ("deep", "let all = []; for (let n = 0; n < 280; n++) all = [all]; return all"),
+                ("deep_text", "return '['.repeat(1e5) + ']'.repeat(1e5)"),
+            ),
+            {},
+            "larger than Wireproof's limit of 32 MiB",
+        ),
+        (
+            "<script>for (let n = 0; n < 1e6; n++) document.modelContext.registerTool({}).catch(() => {})</script>",
+            {},
+            "more than Wireproof's limit of 10,000 tools",
+        ),
+    ],
+    ids=["endless loop", "huge and deep results", "endless tools"],
+)
+def test_a_hostile_page_ends_and_any_limit_is_named(tmp_path, html, choices, said):
+    (tmp_path / "index.html").write_text(html)
+    report = in_browser(tmp_path, skip="stable-surface", **choices)
+
+    assert not report.having("error")
+    assert any(said in result.evidence for result in report.results)
+
+
+def test_a_tool_that_only_ever_throws_is_not_said_to_work(tmp_path):
+    (tmp_path / "index.html").write_text(page(("price", "throw new Error('not implemented')")))
+
+    assert in_browser(tmp_path, skip="stable-surface")["valid-input"].status == "not_tested"
 
 
 def test_a_page_that_is_no_secure_context_fails_for_that_alone():
@@ -178,7 +218,8 @@ def test_every_kind_of_form_control_gets_a_value_that_it_takes(tmp_path):
     (tmp_path / "index.html").write_text(
         "<form toolname=send tooldescription=Sends. onsubmit='event.preventDefault(); "
         "event.respondWith(Promise.resolve(1))'>"
-        f"{controls}<label>B<select name=s required><option "
+        f"{controls}<label>C<input name=length type=date min=2099-06-01 required></label>"
+        "<label>B<select name=s required><option "
         "value=''><option>a</select></label><button>Go</button></form>"
     )
 

@@ -117,7 +117,7 @@ class FormNoDescription(Patched):
 
 
 @misbehaviour(
-    "only-form-misnamed", trips={"form-definitions": "its name is invalid or taken, and the page has no other"}
+    "only-form-misnamed", trips={"form-definitions": "its name is invalid or taken…, and the page has no other"}
 )
 class OnlyFormMisnamed(Patched):
     """Has a form as its one tool, and gives that an invalid name."""

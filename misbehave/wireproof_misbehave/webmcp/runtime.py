@@ -45,6 +45,20 @@ class ScriptError(WithoutForm):
     edits = {REGISTER: f"rendre(); {REGISTER}"}
 
 
+@misbehaviour("error-in-function", trips={"tools-discovered": "Cannot set properties of null"})
+class ErrorInFunction(WithoutForm):
+    """Stops in a load handler, on an element that is not there."""
+
+    edits = {REGISTER: f'onload = function start() {{ document.querySelector("#app").hidden = false; {REGISTER} }};'}
+
+
+@misbehaviour("error-in-definition", trips={"tools-discovered": "ReferenceError: shema is not defined at /main.js"})
+class ErrorInDefinition(WithoutForm):
+    """Stops on a misspelt name, inside the definition that it is about to register."""
+
+    edits = {REGISTER: 'document.modelContext.registerTool({ name: "view_cart", inputSchema: shema });'}
+
+
 @misbehaviour("syntax-error", trips={"tools-discovered": "SyntaxError: "})
 class SyntaxError(WithoutForm):
     """Has a script that does not parse."""

@@ -19,7 +19,7 @@ class LateTools(WithoutForm):
 
 @variant("plain-results")
 class PlainResults(Patched):
-    """Answers in prose, with null and in MCP's style, and refuses by throwing."""
+    """Answers in prose, with null and in MCP's style, and refuses by throwing. One tool is a frozen class instance."""
 
     script = """
     tools.view_cart.execute = () => "The cart is empty.";
@@ -27,7 +27,14 @@ class PlainResults(Patched):
     tools.get_product.execute = () => ({ content: [{ type: "text", text: "No such product." }], isError: true });
     tools.search_products.execute = ({ query }) => {
       throw typeof query === "string" ? new Error("Nothing found.") : new TypeError("query must be a string");
-    };"""
+    };
+    class Hours {
+      #name = "opening_hours";
+      get name() { return this.#name; }
+      description = "Say when the shop is open.";
+      execute = () => "9 to 5";
+    }
+    document.modelContext.registerTool(Object.freeze(new Hours()));"""
 
 
 @variant("rich-schemas")

@@ -1,7 +1,7 @@
 """Checks for WebMCP."""
 
 from wireproof import Export, Suite
-from wireproof_suite.webmcp import consumption, definitions, effects, execution, runtime, upstream
+from wireproof_suite.webmcp import consumption, definitions, effects, execution, portability, runtime, upstream
 from wireproof_suite.webmcp.options import Options, prepare
 from wireproof_suite.webmcp.session import open_session
 
@@ -9,7 +9,7 @@ SUITE = Suite(
     "webmcp",
     title="WebMCP",
     session=open_session,
-    topics=[runtime, definitions, execution, effects, consumption],
+    topics=[runtime, definitions, portability, execution, effects, consumption],
     transports=("http", "path", "in-process"),
     options=Options,
     prepare=prepare,

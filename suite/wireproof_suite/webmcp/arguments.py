@@ -7,9 +7,10 @@ from typing import Any
 from wireproof.rawjson import JsonObject, is_number, list_at, object_at
 from wireproof_spec.tool_schemas.arguments import invalid_arguments, valid_arguments
 from wireproof_spec.tool_schemas.validity import DRAFT_7, DRAFT_2020, usable_shape
-from wireproof_suite.webmcp.lane import Kind, PageTool
+from wireproof_suite.webmcp.lane import Control, Kind, PageTool
 
 DIALECTS = (DRAFT_2020, DRAFT_7)
+_CALENDAR_TYPES = ("date", "datetime-local", "month", "time", "week")
 _FORM_VALUES = {
     "checkbox": True,
     "color": "#336699",
@@ -62,12 +63,15 @@ def _out_of_range(member: Any) -> Iterator[tuple[Any, str]]:
 def _fillable(tool: PageTool) -> JsonObject:
     """A form's schema leaves out much of what its controls demand."""
     members = object_at(tool.input_schema, "properties").items()
-    properties = {name: _control(tool.controls.get(name, ""), object_at(member)) for name, member in members}
+    properties = {name: _control(tool.controls.get(name, Control()), object_at(member)) for name, member in members}
     return object_at(tool.input_schema) | {"properties": properties}
 
 
-def _control(type: str, member: JsonObject) -> JsonObject:
+def _control(control: Control, member: JsonObject) -> JsonObject:
     if choices := [choice for choice in list_at(member, "enum") if choice != ""]:  # "" is a placeholder option
         return {"enum": choices}
     is_plain = member.get("type") != "array" and "pattern" not in member
-    return member | {"examples": [_FORM_VALUES[type]]} if type in _FORM_VALUES and is_plain else member
+    if control.bound and control.type in _CALENDAR_TYPES:
+        return {"enum": [control.bound]}
+    value = _FORM_VALUES.get(control.type or "")
+    return member | {"examples": [value]} if value and is_plain else member

@@ -1,10 +1,14 @@
 """The four layers between a task and the provider. None of their failures is the provider's."""
 
 from wireproof import Cases, NotApplicable, NotTested, Outcome, Owner, Violation, count
+from wireproof.rawjson import Json
+from wireproof.shapes import describe
+from wireproof_spec.tool_schemas.validity import usable_shape
 from wireproof_spec.webmcp import attribution
 from wireproof_spec.webmcp.attribution import Grade, Layer
 from wireproof_spec.webmcp.divergence import Path
 from wireproof_suite.webmcp import spec
+from wireproof_suite.webmcp.arguments import DIALECTS
 from wireproof_suite.webmcp.consumers.paths import matrix
 from wireproof_suite.webmcp.layers import layer_check
 from wireproof_suite.webmcp.session import Session
@@ -13,16 +17,22 @@ from wireproof_suite.webmcp.session import Session
 async def _judge(session: Session, layer: Layer, held: str) -> Outcome:
     if not session.options.tasks:
         raise NotApplicable("no consumer is under test: pass --tasks FILE")
-    cases = Cases()
+    cases, schemas = Cases(), {tool.name: tool.input_schema for tool in await session.tools()}
     for case in (await matrix(session)).cases:
         for path in case.paths:
             name = f"{path.adapter_id} on {case.task_id}"
-            cases.add(name, _outcome(name, path, layer))
+            cases.add(name, _outcome(name, path, layer, schemas.get(path.observed.decision.tool_name or "")))
     passed = sum(outcome.status == "pass" for _, outcome in cases.outcomes)
     return cases.conclude(f"{count(passed, 'path')} on which {held}")
 
 
-def _outcome(name: str, path: Path, layer: Layer) -> Outcome | str:
+def _broken_rule(path: Path, schema: Json) -> str:
+    shape = None if path.observed.args_validation.ok else usable_shape(schema, DIALECTS)
+    problem = shape and shape.first_problem(path.observed.decision.input)
+    return f"; {describe('by its inputSchema', problem).evidence}" if problem else ""
+
+
+def _outcome(name: str, path: Path, layer: Layer, schema: Json) -> Outcome | str:
     derived, bridge = path.derived, path.observed.bridge
     grade = derived.signal_verdicts.get(layer)
     finding = next((one for one in derived.attribution if one.category is layer), None)
@@ -30,7 +40,7 @@ def _outcome(name: str, path: Path, layer: Layer) -> Outcome | str:
         return NotTested(f"{name} did not reach its model: {finding.detail}", owner=Owner.NETWORK)
     if finding:
         return Violation(
-            f"{name}: {finding.detail}",
+            f"{name}: {finding.detail}{_broken_rule(path, schema)}",
             expected=f"{layer} holds",
             observed=derived.observable_outcome_key,
             owner=Owner(layer.owner),

@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from wireproof import Cases, Concern, Level, NotApplicable, NotTested, Outcome, Owner, Violation, count, show
+from wireproof import Cases, Concern, Level, NotApplicable, NotTested, Outcome, Violation, count, show
 from wireproof.rawjson import list_at, object_at, strings_at, text_at
 from wireproof.shapes import describe
-from wireproof_spec.tool_schemas import portability
 from wireproof_spec.tool_schemas.structure import subschemas
 from wireproof_spec.tool_schemas.validity import schema_problem, unresolved_references, usable_shape
 from wireproof_spec.webmcp.attribution import Layer
 from wireproof_spec.webmcp.conventions import schema_departures
 from wireproof_suite.webmcp import spec
 from wireproof_suite.webmcp.arguments import DIALECTS
-from wireproof_suite.webmcp.consumers.translation import dropped, translations
 from wireproof_suite.webmcp.lane import Kind, PageTool, Registration
 from wireproof_suite.webmcp.layers import PAGE, layer_check
 from wireproof_suite.webmcp.runtime import is_denied, is_duplicate, script_registrations
@@ -22,6 +20,7 @@ from wireproof_suite.webmcp.session import Session
 
 _DEFINITION = Layer.PROVIDER_DEFINITION
 _DESCRIPTION_CHARS, _PARAMETER_CHARS = 500, 150  # from Chrome's guide to tool security
+_NAME_RULE = "1 to 128 of A-Z a-z 0-9 _ - ."
 _HINTS = ("readOnlyHint", "untrustedContentHint", "consequentialHint")
 _FOR_INPUT_SCHEMA = ("parameters", "input_schema", "schema", "inputschema")
 _FORM_ADVICE = {
@@ -59,7 +58,7 @@ def schema_fault(tool: PageTool) -> Violation | None:
     _DEFINITION,
     spec.REGISTER_TOOL,
     needs=PAGE,
-    fix="Give a name of 1 to 128 of A-Z a-z 0-9 _ - . with a description, an `execute` function and a JSON schema.",
+    fix=f"Give a name of {_NAME_RULE} with a description, an `execute` function and a JSON schema.",
 )
 async def registrations_accepted(session: Session) -> Outcome:
     """Every tool that the page registers is one that the browser must accept.
@@ -72,8 +71,9 @@ async def registrations_accepted(session: Session) -> Outcome:
             if is_denied(one):
                 raise NotTested("the browser withholds the API from this page")
             if one.error in ("TypeError", "InvalidStateError", "SecurityError") and not is_duplicate(one):
+                rule = f"; expected a name of {_NAME_RULE}" if "tool name" in one.message else ""
                 raise Violation(
-                    f"registering {show(one.name)} was rejected with {one.error}: {show(one.message, 240)}",
+                    f"registering {show(one.name)} was rejected with {one.error}: {show(one.message, 240)}{rule}",
                     expected="a registration that the draft allows",
                     observed=f"{one.error}: {one.message}",
                 )
@@ -210,14 +210,19 @@ async def form_definitions(session: Session) -> str:
         left[form.name or ""] -= 1
         if left[form.name or ""] < 0:
             lacks = "toolname" if form.name is None else "tooldescription" if form.description is None else None
-            why = f"it has no {lacks}" if lacks else "its name is invalid or taken"
+            why = (
+                f"it has no {lacks}"
+                if lacks
+                else f"its name is invalid or taken (expected a unique one of {_NAME_RULE})"
+            )
             evidence = f"the form {show(form.name or form.description)} did not become a tool: {why}"
             if surface.tools:
                 raise Concern(evidence, expected="a registered tool", observed=why)
             raise Violation(f"{evidence}, and the page has no other", expected="a registered tool", observed=why)
-    for issue in surface.form_issues:
+    for issue, tag in surface.form_issues.items():
         if issue in _FORM_ADVICE:
-            raise Concern(f"in a tool form, {_FORM_ADVICE[issue]}", expected="named, labelled controls", observed=issue)
+            evidence = f"in a tool form, {_FORM_ADVICE[issue]}" + (tag and f": {show(tag)}")
+            raise Concern(evidence, expected="named, labelled controls", observed=issue)
     return f"{count(len(surface.forms), 'form')} registered, and the browser's audit found nothing"
 
 
@@ -237,46 +242,3 @@ async def schema_subset(session: Session) -> Outcome:
             for departure in schema_departures(tool.input_schema):
                 raise Violation(f"{show(tool.label)}: {departure}", expected="upstream's subset", observed=departure)
     return cases.conclude(f"{count(len(tools), 'schema')} within the subset")
-
-
-@layer_check(
-    "vendor-portability",
-    Layer.CONSUMER_ADAPTER,
-    spec.CONVENTIONS,
-    level=Level.ADVICE,
-    fix="The page is within its rights. Plain names and an object at the root spare every consumer a mapping.",
-)
-async def vendor_portability(session: Session) -> Outcome:
-    """A tool can be handed to a model vendor as it is. If not, mapping it is the consumer's job.
-
-    Applies the vendors' limits offline, and records what each adapter would drop from each schema.
-    """
-    tools, cases = await session.tools(), Cases()
-    drops: dict[str, dict[str, list[str]]] = {}
-    for tool in tools:
-        is_sound = tool.input_schema is None or not schema_fault(tool)
-        for adapter, shown in translations(tool.input_schema).items() if is_sound else ():
-            if lost := dropped(tool.input_schema, shown):
-                drops.setdefault(adapter, {})[tool.label] = lost
-        with cases.of(tool.label):
-            for advice in filter(None, _portability(tool, tool.input_schema if is_sound else None)):
-                raise Violation(
-                    f"{show(tool.label)} {advice}",
-                    expected=advice.expected,
-                    observed=advice.problem,
-                    owner=Owner.CONSUMER,
-                )
-    session.run.details["dropped"] = drops
-    losses = "; ".join(f"{adapter} drops keywords from {count(len(lost), 'schema')}" for adapter, lost in drops.items())
-    return cases.conclude(f"{count(len(tools), 'tool')} that no vendor refuses" + (losses and f"; {losses}"))
-
-
-def _portability(tool: PageTool, schema: Any) -> Iterator[portability.Advice | None]:
-    yield portability.name_advice(tool.name)
-    if not (tool.name[:1].isalpha() or tool.name.startswith("_")):
-        yield portability.Advice("has a name that starts with no letter", "a letter or _ first", "the Gemini API")
-    yield portability.root_combinator_advice(schema)
-    if schema and text_at(schema, "type") != "object":
-        refusers = "the Anthropic API and the OpenAI API"
-        yield portability.Advice("has a schema whose root is not of type object", '"type": "object"', refusers)
-    yield portability.array_items_advice(schema)

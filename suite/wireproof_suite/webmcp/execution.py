@@ -33,8 +33,7 @@ def judged(records: Sequence[Record], judge: Callable[[Attempt, Record], str | N
 
 
 async def sound_calls(session: Session, *, forms: bool | None = None) -> list[Record]:
-    """The calls with valid arguments, the consumers' among them; if `forms` is given, only of forms or of "
-    "the others."""
+    """The calls with valid arguments, the consumers' among them; if `forms` is given, only of forms or of the rest."""
     records = await valid_calls(session) + await task_records(session)
     chosen = [record for record in records if forms in (None, record.tool.kind is Kind.FORM)]
     if not chosen:
@@ -70,6 +69,10 @@ async def valid_input(session: Session) -> Outcome:
             raise Concern(evidence, expected="a result, or a refusal that says why", observed=call.error)
         if call.ending in (Ending.TIMED_OUT, Ending.CANCELLED):
             raise NotTested(f"{call} did not come to an end")
+        if all(one.call.ending is Ending.THREW for one in record.attempts):
+            raise NotTested(
+                f"{call} threw {show(call.error, 200)}, and no call of it ran: pass --call with arguments that work"
+            )
         return f"{call} {'was refused' if call.was_refused or call.ending is Ending.THREW else 'ran'}"
 
     records = await sound_calls(session, forms=False)
@@ -150,7 +153,11 @@ async def invalid_input(session: Session) -> Outcome:
         changed = [place for place in attempt.changes if place not in record.restless]
         if changed or claims_success(call.result):
             effect = f"changed {changed[0]}" if changed else "reported success"
-            raise Violation(f"{call.tool.label} took {sent}, and {effect}", expected="a refusal", observed=effect)
+            raise Violation(
+                f"{call.tool.label} took {sent}, and {effect}, expected a refusal",
+                expected="a refusal",
+                observed=effect,
+            )
         raise NotTested(f"{call.tool.label} answered {sent} with neither a known kind of refusal nor a visible effect")
 
     records = await invalid_calls(session)

@@ -29,13 +29,21 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
+class Control:
+    """One of a form's. `bound` is its `min`, or else its `max`."""
+
+    type: str | None = None
+    bound: str | None = None
+
+
+@dataclass(frozen=True)
 class PageTool(Tool):
     """`frame` is empty for the top document. Two frames may hold the same name, so `label` tells tools apart."""
 
     kind: Kind = Kind.SCRIPT
     frame: str = ""
     needs_person: bool = False
-    controls: Mapping[str, str] = field(default_factory=dict)  # a form's: the type of each, by name
+    controls: Mapping[str, Control] = field(default_factory=dict)  # a form's, by name
 
     @property
     def label(self) -> str:
@@ -68,11 +76,12 @@ class Surface:
     tools: Sequence[PageTool]
     registrations: Sequence[Registration] = ()
     forms: Sequence[Form] = ()
-    form_issues: Sequence[str] = ()
+    form_issues: Mapping[str, str] = field(default_factory=dict)  # by the browser's name for it, the element's tag
     title: str | None = None
     denial: str | None = None  # why the browser withholds the API from this page
     foreign_origins: Sequence[str] = ()  # of frames whose tools are another provider's
     fatal_error: str | None = None  # it stopped a script before that script's registrations
+    mishap: str | None = None  # a script that threw, or was not there
     lost_requests: Sequence[str] = ()
 
 
@@ -83,7 +92,7 @@ class Ending(StrEnum):
     FORM_ERROR = "form error"
     CANCELLED = "cancelled"
     TIMED_OUT = "timed out"
-    UNDELIVERED = "undelivered"  # the tool never ran
+    UNDELIVERED = "undelivered"  # the tool never ran, or its result was too large to fetch
     LOST = "lost"  # the browser crashed or hung, which says nothing of the tool
 
 

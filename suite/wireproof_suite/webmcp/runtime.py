@@ -24,6 +24,11 @@ def is_duplicate(registration: Registration) -> bool:
     return "duplicate" in registration.message.lower()
 
 
+def _cause(denial: str) -> str:
+    headers = {"permissions policy": "Permissions-Policy", "document.domain": "Origin-Agent-Cluster"}
+    return next((f"; see its {header} header" for sign, header in headers.items() if sign in denial), "")
+
+
 @probe
 async def stranded_tools(session: Session) -> Mapping[str, str]:
     """Sought only when the page has no tools: one that also serves older browsers is not at fault."""
@@ -58,7 +63,8 @@ async def page_responds(session: Session) -> str:
     try:
         await session.surface(1)
     except Unresponsive as error:
-        raise Violation(str(error), expected="a page that answers", observed="a blocked main thread") from None
+        evidence = f"{error}: a script of its own blocks the main thread, so no tool can be listed"
+        raise Violation(evidence, expected="a page that answers", observed="a blocked main thread") from None
     return "the provider loaded and answered"
 
 
@@ -83,6 +89,10 @@ async def tools_discovered(session: Session) -> str:
     advice = "raise --wait if they register later, or pass --header if they need a login"
     if surface.lost_requests:
         advice = f"a request did not get through, to {surface.lost_requests[0]}"
+    elif surface.registrations or await stranded_tools(session):
+        advice = "the page did offer some, and the other findings say why the browser has none"
+    elif surface.mishap:
+        advice = f"{surface.mishap}; if that is not why, {advice}"
     elif surface.foreign_origins:
         advice += f"; a frame from {surface.foreign_origins[0]} is another provider, to be checked at its own URL"
     raise NotTested(f"no tool registered within {session.options.wait:g} s of load: {advice}")
@@ -105,7 +115,7 @@ async def api_available(session: Session) -> str:
     if not (surface.registrations or surface.forms or await stranded_tools(session)):
         raise NotApplicable(f"the page offers the browser no tool, so it does not matter that {show(denial)}")
     raise Violation(
-        f"the page offers tools, but the way it is served rules them out: {show(denial, 200)}",
+        f"the page offers tools, but the way it is served rules them out: {show(denial, 200)}{_cause(denial)}",
         expected="a secure, origin-keyed context whose permissions policy allows tools",
         observed=denial,
     )
@@ -126,7 +136,8 @@ async def current_api(session: Session) -> str:
     for name, api in (await stranded_tools(session)).items():
         if api != "document.modelContext.registerTool":
             raise Violation(
-                f"no tool registered, because the page hands {show(name)} to {api}, which has been removed",
+                f"no tool registered, because the page hands {show(name)} to {api}, which has been removed; "
+                "expected document.modelContext.registerTool",
                 expected="document.modelContext.registerTool",
                 observed=str(api),
             )
@@ -183,7 +194,7 @@ async def stable_surface(session: Session) -> str:
         for lost in sorted({*first.lost_requests} ^ {*second.lost_requests}):
             raise NotTested(f"a request did not get through, to {lost}", owner=Owner.NETWORK)
         raise Violation(
-            f"two loads differ in the presence or schema of {show(differing)}",
+            f"two loads differ in the presence or schema of {show(differing)}, expected the same for each new visitor",
             expected="the same tools and schemas",
             observed=f"{count(len(differing), 'tool')} not the same",
         )

@@ -8,12 +8,15 @@ from typing import Any
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Dialog, Error
 
+from wireproof import limits
 from wireproof.rawjson import Json, JsonObject, dig
 from wireproof_suite.webmcp.browser.events import Events
 from wireproof_suite.webmcp.browser.site import OWN_PAGE, Site
 from wireproof_suite.webmcp.lane import Unresponsive
 
 LOST = "the browser crashed, hung, or lost the page's process"
+MOST_TOOLS = 10_000
+_LIMITS = {"tools": MOST_TOOLS, "result": limits.MESSAGE_BYTES, "results": limits.RUN_BYTES}
 _DOMAINS = ("Page", "Runtime", "Network", "Audits")
 
 
@@ -51,7 +54,7 @@ class DevTools:
         return self
 
     async def inject(self, script: str) -> None:
-        source = files(__package__).joinpath(script).read_text()
+        source = f"{{ const LIMITS = {json.dumps(_LIMITS)}; {files(__package__).joinpath(script).read_text()} }}"
         await self._session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
 
     async def send(self, method: str, *, longer: float = 0, **params: Any) -> JsonObject:

@@ -4,8 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
-from wireproof.rawjson import JsonObject, dig
+from wireproof.rawjson import JsonObject, object_at
 
 _AWAITED_KINDS = ("Document", "Script", "Fetch", "XHR")
 _KEPT = 1000  # of anything that a page can produce without end
@@ -17,8 +18,9 @@ class Events:
         self.tools: dict[tuple[str, str], JsonObject] = {}  # by frame id and name
         self.responses: dict[str, JsonObject] = {}
         self.invoked: set[str] = set()
-        self.form_issues: dict[str, None] = {}
-        self.early_errors: list[JsonObject] = []
+        self.form_issues: dict[str, int | None] = {}  # the first node with each
+        self.errors: list[JsonObject] = []
+        self.missing_scripts: list[tuple[str, int]] = []  # path and status
         self.scripts: dict[str, JsonObject] = {}
         self.requests: list[str] = []
         self.lost: list[tuple[str, str]] = []  # URL and the browser's reason
@@ -100,7 +102,7 @@ class Events:
         self.main_frame = frame["id"]
         self.navigations += 1
         self.is_parsed = self.is_loaded = self.is_leaving = False
-        for record in (self.tools, self.form_issues, self.early_errors, self.in_flight):
+        for record in (self.tools, self.form_issues, self.errors, self.missing_scripts, self.in_flight):
             record.clear()  # navigation sends no `toolsRemoved`
 
     def _departing(self, event: JsonObject) -> None:
@@ -113,13 +115,13 @@ class Events:
         self.tools = {key: tool for key, tool in self.tools.items() if key[0] != frame}
 
     def _thrown(self, event: JsonObject) -> None:
-        if not self.is_loaded and len(self.early_errors) < _KEPT:
-            self.early_errors.append(event["exceptionDetails"])
+        if len(self.errors) < _KEPT:
+            self.errors.append(event["exceptionDetails"])
 
     def _audited(self, event: JsonObject) -> None:
-        issue = dig(event, "issue", "details", "genericIssueDetails", "errorType") or ""
-        if issue.startswith("FormModelContext"):
-            self.form_issues[issue.removeprefix("FormModelContext")] = None
+        details = object_at(event, "issue", "details", "genericIssueDetails")
+        if (issue := details.get("errorType", "")).startswith("FormModelContext"):
+            self.form_issues.setdefault(issue.removeprefix("FormModelContext"), details.get("violatingNodeId"))
 
     def _requested(self, event: JsonObject) -> None:
         request = event["request"]
@@ -135,6 +137,8 @@ class Events:
             self.in_flight.pop(event["requestId"], None)
         if event["type"] in _AWAITED_KINDS and response["status"] in (429, 502, 503, 504):
             self.lost.append((response["url"], f"HTTP {response['status']}"))
+        elif event["type"] == "Script" and response["status"] >= 400 and len(self.missing_scripts) < _KEPT:
+            self.missing_scripts.append((urlsplit(response["url"]).path, response["status"]))
 
     def _failed(self, event: JsonObject) -> None:
         url = self.in_flight.pop(event["requestId"], None)

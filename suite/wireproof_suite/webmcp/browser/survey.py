@@ -1,14 +1,15 @@
-"""Reading a loaded page's tools, and the clues to why it may have none."""
+"""Reading a loaded page's tools."""
 
-from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from wireproof import NotTested
 from wireproof.rawjson import JsonObject, dig, object_at, objects_at, text_at
-from wireproof_suite.webmcp.browser.devtools import DevTools, Rejected, first_line
-from wireproof_suite.webmcp.lane import Form, Kind, PageTool, Registration, Surface
+from wireproof_suite.webmcp.browser.devtools import MOST_TOOLS, DevTools, Rejected
+from wireproof_suite.webmcp.browser.mishaps import fatal_error, first_mishap
+from wireproof_suite.webmcp.lane import Control, Form, Kind, PageTool, Registration, Surface
 
 
 async def own_frames(devtools: DevTools) -> tuple[dict[str, str], list[str]]:
@@ -34,6 +35,8 @@ async def own_frames(devtools: DevTools) -> tuple[dict[str, str], list[str]]:
 async def survey(devtools: DevTools, lost_requests: list[str]) -> tuple[Surface, dict[str, str]]:
     """The surface, and the id of each frame by its name."""
     seen = await devtools.witness("survey")
+    if dig(seen, "tooMany") or len(devtools.events.tools) > MOST_TOOLS:
+        raise NotTested(f"the page registers more than Wireproof's limit of {MOST_TOOLS:,} tools")
     frames, foreign = await own_frames(devtools)
     entries = objects_at(seen, "registrations")
     accepted = {text_at(entry, "name"): entry for entry in entries if "error" not in entry}
@@ -58,14 +61,22 @@ async def survey(devtools: DevTools, lost_requests: list[str]) -> tuple[Surface,
             for entry in entries
         ],
         forms=[Form(text_at(form, "name"), text_at(form, "description")) for form in forms],
-        form_issues=list(devtools.events.form_issues),
+        form_issues={issue: await _tag_of(devtools, node) for issue, node in [*devtools.events.form_issues.items()]},
         title=text_at(seen, "title"),
         denial=text_at(seen, "denial") if dig(seen, "secure") else "the page is not a secure context",
         foreign_origins=foreign,
-        fatal_error=None if tools or lost_requests else await _fatal_error(devtools),
+        fatal_error=None if tools or lost_requests else await fatal_error(devtools),
+        mishap=first_mishap(devtools),
         lost_requests=lost_requests,
     )
     return surface, {name: id for id, name in frames.items()}
+
+
+async def _tag_of(devtools: DevTools, node: int | None) -> str:
+    with suppress(Rejected):  # it has left the page
+        html: str = (await devtools.send("DOM.getOuterHTML", backendNodeId=node))["outerHTML"]
+        return html[: html.find(">") + 1]
+    return ""
 
 
 def _native(tool: JsonObject, frame: str, registration: JsonObject, controls: JsonObject) -> PageTool:
@@ -80,7 +91,7 @@ def _native(tool: JsonObject, frame: str, registration: JsonObject, controls: Js
         kind=Kind.FORM if is_form else Kind.SCRIPT,
         frame=frame,
         needs_person=is_form and not dig(tool, "annotations", "autosubmit"),
-        controls=controls,
+        controls={name: Control(text_at(one, "type"), text_at(one, "bound")) for name, one in controls.items()},
     )
 
 
@@ -89,44 +100,3 @@ def _polyfilled(listed: list[JsonObject], native: set[str]) -> Iterator[PageTool
         if name is not None and name not in native and name != "wireproof_self_test":
             description = text_at(tool, "description") or ""
             yield PageTool(name, description, tool.get("inputSchema"), tool.get("readOnly") is True, Kind.POLYFILL)
-
-
-async def _fatal_error(devtools: DevTools) -> str | None:
-    """An error during load that stopped a script with a `registerTool` call still ahead of it."""
-    for error in devtools.events.early_errors[:10]:
-        said = first_line(error.get("exception"))
-        frames = objects_at(error, "stackTrace", "callFrames")
-        place = frames[-1] if frames else error
-        with suppress(Rejected):
-            if frames:
-                unrun = "" if place["functionName"] else await _rest_of_function(devtools, place)
-            else:
-                unrun = await _unparsed_script(devtools, place) if said.startswith("SyntaxError") else ""
-            if "registerTool" in unrun:
-                return f"{said} at {urlsplit(place.get('url', '')).path}:{place['lineNumber'] + 1}"
-    return None
-
-
-async def _rest_of_function(devtools: DevTools, place: JsonObject) -> str:
-    """What the outermost function, or else the script, had left to do when it stopped."""
-    await devtools.send("Debugger.enable")
-    await devtools.send("Debugger.setSkipAllPauses", skip=True)
-    source: str = (await devtools.send("Debugger.getScriptSource", scriptId=place["scriptId"]))["scriptSource"]
-    script = devtools.events.scripts.get(place["scriptId"], {})
-    start = {name: place[name] for name in ("scriptId", "lineNumber", "columnNumber")}
-    ahead = (await devtools.send("Debugger.getPossibleBreakpoints", start=start, restrictToFunction=True))["locations"]
-    # Places count from the start of the file, and an inline script's source from the start of its element.
-    source = "\n" * int(script.get("startLine", 0)) + " " * int(script.get("startColumn", 0)) + source
-    return source[_offset(source, place) : _offset(source, ahead[-1] if ahead else place) + len("registerTool")]
-
-
-def _offset(text: str, place: JsonObject) -> int:
-    return sum(len(line) + 1 for line in text.split("\n")[: place["lineNumber"]]) + int(place["columnNumber"])
-
-
-async def _unparsed_script(devtools: DevTools, place: JsonObject) -> str:
-    """The debugger does not keep a script that failed to parse, so it is cut out of its file."""
-    reply = await devtools.send("Page.getResourceContent", frameId=devtools.events.main_frame, url=place.get("url", ""))
-    text: str = b64decode(reply["content"]).decode(errors="replace") if reply["base64Encoded"] else reply["content"]
-    at = _offset(text, place)
-    return text[:at].rpartition("<script")[2] + text[at:].partition("</script")[0]

@@ -20,13 +20,14 @@ from wireproof_suite.webmcp.browser.survey import survey
 from wireproof_suite.webmcp.lane import Call, Ending, Kind, PageTool, State, Surface, Unresponsive
 
 _UNSERIALISABLE = re.compile(r"TypeError: (Converting circular structure|Do not know how to serialize)")
+_TOO_LARGE = re.compile(r"RangeError: (larger than Wireproof's limit.*)")  # from witness.js
 _MARGIN = 0.05  # a timer set for exactly --wait seconds after load must fire before ours
 _REDIRECTS = 5
 _SELF_TEST = 20.0
 _AFTERMATH = 2.0  # the longest wait for what a page had begun when --wait ran out
 _PRESS_SUBMIT = """function () {
   if (!this.matches(":tool-form-active")) return;
-  const button = [...this.elements].find((one) => one.type === "submit");
+  const button = [...Reflect.get(HTMLFormElement.prototype, "elements", this)].find((one) => one.type === "submit");
   HTMLFormElement.prototype.requestSubmit.call(this, button);
 }"""
 
@@ -243,6 +244,8 @@ def _read(response: JsonObject, call: Call) -> None:
         call.ending, call.error = Ending.CANCELLED, response.get("errorText", "")
     elif status != "Error":
         call.ending, call.error = Ending.UNDELIVERED, str(response.get("undelivered"))
+    elif too_large := _TOO_LARGE.match(first_line(exception)):
+        call.ending, call.error = Ending.UNDELIVERED, f"its results are {too_large[1]}"
     elif call.tool.kind is Kind.FORM:
         call.ending, call.error = Ending.FORM_ERROR, response.get("errorText") or first_line(exception)
     else:

@@ -1,4 +1,4 @@
-// Runs before the page's own scripts, in every frame. It only watches: the page must behave as it would without it.
+// Runs before the page's own scripts, in every frame. Within LIMITS, the page must behave as it would without it.
 (() => {
   const KEY = Symbol.for("wireproof");
   const { setTimeout, Promise, JSON, Object, performance } = window;
@@ -19,7 +19,8 @@
   function watchRegistrations(prototype) {
     prototype.registerTool = new Proxy(prototype.registerTool, {
       apply(registerTool, context, passed) {
-        const [tool] = passed;
+        const [tool, ...rest] = passed;
+        if (log.registrations.length > LIMITS.tools) return new Promise(() => {});
         const entry = { name: null };
         try {
           if (typeof tool.name === "string") entry.name = tool.name;
@@ -28,7 +29,7 @@
           if (Array.isArray(tool.inputSchema)) entry.arraySchema = JSON.parse(JSON.stringify(tool.inputSchema));
         } catch {}
         log.registrations.push(entry);
-        const promise = Reflect.apply(registerTool, context, passed);
+        const promise = Reflect.apply(registerTool, context, tool?.execute ? [weighing(tool), ...rest] : passed);
         const noted = promise?.then(null, (error) => {
           Object.assign(entry, { error: String(error?.name), message: String(error?.message) });
         });
@@ -38,10 +39,30 @@
     });
   }
 
+  // DevTools sends a result whole, however large, so one that is too large must not leave the page.
+  function weighing(tool) {
+    const { execute } = tool;
+    if (typeof execute !== "function") return tool;
+    const weighed = async (...input) => log.weigh(await execute(...input));
+    return new Proxy({}, { get: (_, name) => (name === "execute" ? weighed : tool[name]) });
+  }
+
   function witness() {
     const registrations = [];
     const pending = [];
     const cancelled = new Promise((resolve) => native?.addEventListener?.("toolcancel", () => resolve()));
+
+    let carried = 0;
+    function weigh(result) {
+      let size = 0;
+      try {
+        size = (typeof result === "string" ? result : JSON.stringify(result)).length;
+      } catch {} // for the browser to report
+      const limit = (bytes) => new RangeError(`larger than Wireproof's limit of ${bytes / 2 ** 20} MiB`);
+      if (size > LIMITS.result) throw limit(LIMITS.result);
+      if ((carried += size) > LIMITS.results) throw limit(LIMITS.results);
+      return result;
+    }
 
     function documents(view = window) {
       try {
@@ -117,6 +138,7 @@
     return {
       registrations,
       pending,
+      weigh,
       cancelled: () => cancelled,
 
       // On the page's own clock, so that a slow machine keeps our timer behind the page's.
@@ -124,17 +146,19 @@
         const loaded = performance.getEntriesByType("navigation")[0]?.loadEventEnd || performance.now();
         await sleep(Math.max(0, loaded + ms - performance.now()));
         await sleep(0);
-        for (let round = 0; pending.length && round < 2000; round++) {
+        for (let round = 0; pending.length && round < 2000 && registrations.length <= LIMITS.tools; round++) {
           await Promise.all(pending.splice(0));
           if (!pending.length) await sleep(0);
         }
       },
 
       async survey() {
+        if (registrations.length > LIMITS.tools) return { tooMany: true };
         // Also a round trip, behind which earlier registrations have landed.
         const denial = await native?.getTools?.().then(() => null, String);
         const forms = documents().flatMap((one) => [...one.querySelectorAll("form[toolname], form[tooldescription]")]);
         const attribute = (form, name) => Element.prototype.getAttribute.call(form, name);
+        const controls = (form) => [...Reflect.get(HTMLFormElement.prototype, "elements", form)]; // a name may hide it
         let polyfilled = [];
         try {
           polyfilled = (await polyfill()?.list()) ?? [];
@@ -147,7 +171,7 @@
           forms: forms.map((form) => ({
             name: attribute(form, "toolname"),
             description: attribute(form, "tooldescription"),
-            controls: Object.fromEntries(Array.from(form, (control) => [control.name, control.type])),
+            controls: Object.fromEntries(controls(form).map(({ name, type, min, max }) => [name, { type, bound: min || max }])),
           })),
           polyfilled: polyfilled.map(({ name, description, inputSchema, annotations }) => {
             try {
@@ -169,7 +193,7 @@
         }
         let output;
         try {
-          output = await found.execute(name, input, asText);
+          output = weigh(await found.execute(name, input, asText));
         } catch (error) {
           return { status: "Error", exception: { description: String(error?.stack ?? error) } };
         }
