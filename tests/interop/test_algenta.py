@@ -143,7 +143,7 @@ def test_the_vendors_mcp_server_works_in_front_of_the_reference_engine(engine, b
     decision = call("log_decision", chosen_action="wait", confidence=0.1)["decision_id"]
     waiting = call("create_agent_run", task="add 20 and 22", approval_mode="manual")
 
-    assert "POST /v1/simulate" in call("get_contract")["routes"]
+    assert call("get_contract")["mcp_endpoint"] == "/mcp"
     assert call("query_data", dataset_id="decisions", aggregation="count")["result"] >= 1
     assert call("simulate", variables=[{"name": "revenue", **span}])["probability_of_loss"] == 0
     assert call("recommend", actions=actions)["recommended_action"] == "earn"
