@@ -2,7 +2,8 @@
 
 from wireproof.context import Run
 from wireproof.outcomes import NotTested, Violation
-from wireproof.text import count, show
+from wireproof.redaction import redact_now
+from wireproof.text import clip, count
 from wireproof.wire.exchange import MAY_GO_UNANSWERED
 
 
@@ -21,7 +22,7 @@ def judge_liveness(run: Run) -> str:
             request = exchange.request
             asked = " ".join(filter(None, [request.start, request.text.strip()])) if request else ""
             raise Violation(
-                f"{exchange.failure}, after the request {show(asked.replace(chr(34), chr(39)), 160)}",
+                f"{exchange.failure}, after the request {clip(redact_now(asked[:4096]), 200)}",
                 expected="an answer to every request",
                 observed=str(exchange.failure),
                 exchange=exchange,

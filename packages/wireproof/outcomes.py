@@ -1,7 +1,9 @@
 """How a check ends. It returns its evidence to pass, and raises one of these otherwise."""
 
 import sys
+import traceback
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from wireproof.terms import EvidenceKind, Owner, Status
@@ -10,6 +12,8 @@ if TYPE_CHECKING:
     from wireproof.wire.exchange import Exchange
 
 Site = tuple[str, int]
+
+_REMEMBERED_CALLERS = 4  # the line that built a finding, and those that called a finder on the way
 
 
 class Outcome(Exception):
@@ -83,8 +87,8 @@ class Finding(Outcome):
         super().__init__(evidence, exchange=exchange, owner=owner, kind=kind, details=details)
         self.expected = expected
         self.observed = observed
-        caller = sys._getframe(1)
-        self.sites = {(caller.f_code.co_filename, caller.f_lineno)}
+        callers = islice(traceback.walk_stack(sys._getframe(1)), _REMEMBERED_CALLERS)
+        self.sites = {(frame.f_code.co_filename, line) for frame, line in callers}
 
 
 class Violation(Finding):

@@ -39,7 +39,7 @@ class Suite:
     prepare: completes the settings before the run, for a target that comes from a variable or a file.
     exports: each key becomes a `run` option that takes a file.
     commands: "module:name" of what serves a delegated command such as `validate` or `doctor`.
-    finders: functions that build a finding and add their caller's line to its `sites`; each call needs a mode.
+    finders: functions that build a finding for their caller. The proof demands a mode for each call of one.
     """
 
     name: str

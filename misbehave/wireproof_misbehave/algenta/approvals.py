@@ -6,7 +6,8 @@ from functools import cached_property
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.algenta.overlays import DROP, EditsAnswers
+from wireproof_misbehave.algenta.overlays import EditsAnswers
+from wireproof_misbehave.edits import DROP
 from wireproof_providers.algenta import Engine
 from wireproof_providers.algenta.service import Call, Refusal
 from wireproof_providers.algenta.store import Json, Record

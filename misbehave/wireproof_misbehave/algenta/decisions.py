@@ -7,7 +7,8 @@ from starlette.responses import Response
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.algenta.overlays import DROP, EditsAnswers, edited
+from wireproof_misbehave.algenta.overlays import EditsAnswers
+from wireproof_misbehave.edits import DROP, edited
 from wireproof_providers.algenta import Engine
 from wireproof_providers.algenta.api import Operation
 from wireproof_providers.algenta.service import Call, Refusal

@@ -8,17 +8,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
 from typing_extensions import override
 
+from wireproof_misbehave.edits import edited
 from wireproof_providers.algenta import Engine
 from wireproof_providers.algenta.api import Operation
 from wireproof_providers.algenta.service import Call
 from wireproof_providers.algenta.store import Json
 
-DROP = object()
 PLAN_HANDLERS = ("create_case", "get_case", "analyse", "propose", "approve_plan", "execute_plan")
-
-
-def edited(answer: Json, edits: Json) -> Json:
-    return {name: value for name, value in (answer | edits).items() if value is not DROP}
 
 
 class EditsAnswers(Engine):

@@ -4,7 +4,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.cgp.overlays import DROP, EditsAck, EditsEvidence, EditsFrames
+from wireproof_misbehave.cgp.overlays import EditsAck, EditsEvidence, EditsFrames
+from wireproof_misbehave.edits import DROP
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.cgp.overlays import DROP, EditsFrames, edited
+from wireproof_misbehave.cgp.overlays import EditsFrames
+from wireproof_misbehave.edits import DROP, edited
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json

@@ -6,7 +6,8 @@ from decimal import Decimal
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.cgp.overlays import DROP, EditsAck, edited
+from wireproof_misbehave.cgp.overlays import EditsAck
+from wireproof_misbehave.edits import DROP, edited
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json, Refusal

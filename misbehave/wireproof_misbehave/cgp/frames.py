@@ -6,7 +6,8 @@ import anyio
 from typing_extensions import override
 
 from wireproof import Verdict, misbehaviour
-from wireproof_misbehave.cgp.overlays import DROP, READS_THE_FILES, Crash, EditsFrames, edited
+from wireproof_misbehave.cgp.overlays import READS_THE_FILES, EditsFrames
+from wireproof_misbehave.edits import DROP, Crash, edited
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json

@@ -4,7 +4,8 @@ import anyio
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.cgp.overlays import DROP, EditsAck
+from wireproof_misbehave.cgp.overlays import EditsAck
+from wireproof_misbehave.edits import DROP
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.server import Json, Refusal
 from wireproof_spec.cgp.models import VERSION, Handshake

@@ -4,27 +4,13 @@ from typing import Any, ClassVar
 
 from typing_extensions import override
 
+from wireproof_misbehave.edits import edited
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.provider import BUNDLED
 from wireproof_providers.cgp.server import Json
 
-DROP = object()
 READS_THE_FILES = ("--provenance-root", str(BUNDLED))
-
-
-def edited(document: Json, edits: dict[str, Any]) -> Json:
-    """Set or DROP the members at paths such as `provider/name`, wherever the parent exists."""
-    for path, value in edits.items():
-        *parents, last = path.split("/")
-        parent: Any = document
-        for step in parents:
-            parent = parent[int(step)] if isinstance(parent, list) and parent else parent and parent.get(step)
-        if parent and value is DROP:
-            parent.pop(last, None)
-        elif parent:
-            parent[last] = value
-    return document
 
 
 class EditsAck(DocumentProvider):
@@ -51,7 +37,3 @@ class EditsEvidence(DocumentProvider):
     @override
     def attest(self, frames: list[Json]) -> Json:
         return edited(super().attest(frames), self.evidence)
-
-
-class Crash(Exception):
-    """Ends a stdio provider with status 1; over HTTP it is a bare 500."""

@@ -12,7 +12,8 @@ from anyio.abc import ByteReceiveStream, ByteSendStream
 from typing_extensions import override
 
 from wireproof import variant
-from wireproof_misbehave.cgp.overlays import DROP, EditsAck, EditsEvidence, EditsFrames
+from wireproof_misbehave.cgp.overlays import EditsAck, EditsEvidence, EditsFrames
+from wireproof_misbehave.edits import DROP
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json, Refusal

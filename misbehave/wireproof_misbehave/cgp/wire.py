@@ -8,7 +8,8 @@ from anyio.abc import ByteReceiveStream, ByteSendStream
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.cgp.overlays import DROP, Crash, EditsAck, edited
+from wireproof_misbehave.cgp.overlays import EditsAck
+from wireproof_misbehave.edits import DROP, Crash, edited
 from wireproof_providers.cgp import DocumentProvider
 from wireproof_providers.cgp.library import Passage
 from wireproof_providers.cgp.server import Json, Refusal, Shutdown

@@ -3,7 +3,8 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour, variant
-from wireproof_misbehave.mcp.overlays import DROP, STDIO, EditsResult, EditsTool, Interjects, Legacy
+from wireproof_misbehave.edits import DROP
+from wireproof_misbehave.mcp.overlays import STDIO, EditsResult, EditsTool, Interjects, Legacy
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.server import Json, Request, RpcError, Tool, structured_result, text_result
 from wireproof_spec.schema import Problem

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.mcp.overlays import DROP, STDIO, Answers, EditsResult, Legacy, Mishandles, Modern
+from wireproof_misbehave.edits import DROP
+from wireproof_misbehave.mcp.overlays import STDIO, Answers, EditsResult, Legacy, Mishandles, Modern
 from wireproof_providers.mcp.features import Resource, text_block
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.server import Json, Request, RpcError

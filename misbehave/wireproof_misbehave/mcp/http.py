@@ -92,6 +92,16 @@ class SseNeverCloses(Streaming, Legacy):
             await super().deliver(call, reply)
 
 
+@misbehaviour("sse-never-answers", trips={"handshake": "the reply did not end within 10 s"}, transports=HTTP)
+class SseNeverAnswers(Streaming, Legacy):
+    """Opens a stream for each request, and never writes to it."""
+
+    @override
+    async def deliver(self, call: HttpCall, reply: Json | list[Json] | None) -> None:
+        await self.begin(call)
+        await call.wait_closed()
+
+
 @misbehaviour("sse-done-marker", warns={"http-sse-response": 'has the data "[DONE]"'}, transports=HTTP)
 class SseDoneMarker(Streaming, Legacy):
     """Ends each stream with a marker that is not JSON."""

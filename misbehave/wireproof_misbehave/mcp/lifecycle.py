@@ -3,12 +3,11 @@
 from typing_extensions import override
 
 from wireproof import misbehaviour
+from wireproof_misbehave.edits import DROP, Crash
 from wireproof_misbehave.mcp.overlays import (
-    DROP,
     HANG,
     STDIO,
     Answers,
-    Crash,
     Crashes,
     EditsCapabilities,
     EditsResult,

@@ -7,17 +7,8 @@ import anyio
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.mcp.overlays import (
-    DROP,
-    STDIO,
-    Crash,
-    Crashes,
-    EditsResponse,
-    EditsTool,
-    Interjects,
-    Legacy,
-    edited,
-)
+from wireproof_misbehave.edits import DROP, Crash, edited
+from wireproof_misbehave.mcp.overlays import STDIO, Crashes, EditsResponse, EditsTool, Interjects, Legacy
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.messages import Session
 from wireproof_providers.mcp.server import Json, Request, RpcError, text_result

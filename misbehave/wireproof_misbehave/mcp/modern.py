@@ -5,8 +5,8 @@ from typing import Any
 from typing_extensions import override
 
 from wireproof import misbehaviour
+from wireproof_misbehave.edits import DROP, edited
 from wireproof_misbehave.mcp.overlays import (
-    DROP,
     HANG,
     STDIO,
     Answers,
@@ -15,7 +15,6 @@ from wireproof_misbehave.mcp.overlays import (
     Interjects,
     Mishandles,
     Modern,
-    edited,
 )
 from wireproof_providers.mcp.protocol import Handler
 from wireproof_providers.mcp.server import Json, Request, RpcError

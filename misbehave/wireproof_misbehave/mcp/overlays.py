@@ -1,12 +1,12 @@
 """Bases for the modes that change one thing about what the honest server sends."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import anyio
 from typing_extensions import override
 
+from wireproof_misbehave.edits import Crash, edited
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.server import HttpCall, Json, Request, RpcError, Tool
 from wireproof_spec.mcp.names import LEGACY, MODERN
@@ -14,27 +14,7 @@ from wireproof_spec.mcp.names import LEGACY, MODERN
 STDIO = ("stdio",)
 HTTP = ("http",)
 
-DROP = object()
 HANG = object()
-
-
-def edited(document: Json, edits: dict[str, Any]) -> Json:
-    """A copy with the members at paths such as `tools/0/name` set, or dropped, wherever the parent exists."""
-    document = copy.deepcopy(document)
-    for path, value in edits.items():
-        *parents, last = (step.replace("~1", "/") for step in path.split("/"))
-        holder: Any = document
-        for step in parents:
-            holder = holder[int(step)] if isinstance(holder, list) else holder.get(step, {})
-        if value is DROP:
-            holder.pop(last, None)
-        else:
-            holder[int(last) if isinstance(holder, list) else last] = value
-    return document
-
-
-class Crash(Exception):
-    """Ends a stdio server with status 1."""
 
 
 class Legacy(HarbourServer):

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.mcp.overlays import DROP, STDIO, EditsResult, EditsTool, Legacy, Modern
+from wireproof_misbehave.edits import DROP
+from wireproof_misbehave.mcp.overlays import STDIO, EditsResult, EditsTool, Legacy, Modern
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.server import Request, Tool
 

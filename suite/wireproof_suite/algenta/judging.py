@@ -1,6 +1,5 @@
 """The ways in which a refusal is judged. Each use is a rule of its own, for which the proof demands a mode."""
 
-import sys
 from collections.abc import Sequence
 
 from wireproof import NotTested, Passed, Violation
@@ -11,13 +10,6 @@ from wireproof_suite.algenta.session import answer_of, code_of, succeeded, was_r
 FINDERS = ("named_refusal", "any_refusal", "expect")
 
 
-def at_its_use(violation: Violation) -> Violation:
-    """Add the line that called the finder to the finding's sites."""
-    caller = sys._getframe(2)
-    violation.sites.add((caller.f_code.co_filename, caller.f_lineno))
-    return violation
-
-
 def named_refusal(
     what: str, exchange: Exchange, status: int | None, code: str = "", details: JsonObject | None = None
 ) -> Passed:
@@ -26,7 +18,7 @@ def named_refusal(
     has_status = exchange.status == status if status else exchange.status >= 400
     if not has_status or (code and code_of(exchange) != code):
         evidence = f"{what} got {seen}, expected {expected}"
-        raise at_its_use(Violation(evidence, expected=expected, observed=seen, exchange=exchange, details=details))
+        raise Violation(evidence, expected=expected, observed=seen, exchange=exchange, details=details)
     return Passed(f"{what} got {seen}", details=details)
 
 
@@ -35,7 +27,7 @@ def any_refusal(what: str, exchange: Exchange, after: Sequence[Exchange] = ()) -
     seen = answer_of(exchange)
     if succeeded(exchange):
         evidence = f"{what} was accepted with {seen}, but must be refused"
-        raise at_its_use(Violation(evidence, expected="a refusal", observed=seen, exchange=[*after, exchange]))
+        raise Violation(evidence, expected="a refusal", observed=seen, exchange=[*after, exchange])
     if not was_refused(exchange):
         raise NotTested(f"{what} got {seen}, which is neither a yes nor a no", exchange=exchange)
     return f"{what} got {seen}"

@@ -10,6 +10,7 @@ from pathlib import Path
 from wireproof import Command, Settings, Url, UsageError
 from wireproof.errors import unknown
 from wireproof.rawjson import Json, JsonObject, object_at, objects_at, text_at
+from wireproof.settings import Source
 
 _USUAL_PLACES = (".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
@@ -29,7 +30,9 @@ def targets(path: str | os.PathLike[str]) -> dict[str, Settings]:
     found = {}
     for name in names:
         try:
-            found[name] = configuration.settings(name)
+            settings = configuration.settings(name)
+            source = Source(["--client-config", str(path), "--server", name], replace(settings, environ={}))
+            found[name] = replace(settings, source=source)
         except UsageError:
             found[name] = Settings(options={"client_config": str(path), "server": name})
     return found

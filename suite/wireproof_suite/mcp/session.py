@@ -103,7 +103,7 @@ class Session:
             if one.reply.needs_credentials:
                 raise CredentialsNeeded(one.exchange)
         reply = found.attempts[0].reply
-        if not reply.status or reply.status >= 500:
+        if not reply.status or reply.status >= 500 or any(one.failure for one in found.attempts):
             return
         if reply.status >= 400 and await self._is_old_transport():
             raise Untestable(
