@@ -26,7 +26,6 @@ from wireproof_suite.algenta import agent_runs, decisions, journeys
 from wireproof_suite.algenta.adapters import Adapter, Answer, Caller, Direct
 from wireproof_suite.algenta.decisions import SAFETY_GATES
 from wireproof_suite.algenta.gates import refused_denial
-from wireproof_suite.algenta.judging import at_its_use
 from wireproof_suite.algenta.session import Session, id_at, require
 from wireproof_suite.algenta.spec import PROFILES_CONTRACT, scenario
 from wireproof_suite.algenta.timeouts import STALL_SECONDS
@@ -67,7 +66,7 @@ def expect(holds: object, evidence: str, expected: str, answer: Answer) -> None:
     if not holds:
         seen, owner = str(answer), Owner.CONSUMER
         evidence = f"{evidence}: the call {seen}"
-        raise at_its_use(Violation(evidence, expected=expected, observed=seen, exchange=answer.exchange, owner=owner))
+        raise Violation(evidence, expected=expected, observed=seen, exchange=answer.exchange, owner=owner)
 
 
 @framework_check("framework-recommendation", spec=scenario(1), fix="Hand the tool's result on as the engine gave it.")
