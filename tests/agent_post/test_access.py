@@ -166,6 +166,59 @@ def test_a_slow_server_with_a_short_lease_fails_nothing():
     assert findings(Rig(Slow, claim_seconds=1, **SMALL).run()) == {}
 
 
+def test_a_server_that_takes_only_short_bodies_fails_nothing():
+    report = Rig(body_codepoints=1).run(allow="disposable")
+
+    assert findings(report) == {}
+    assert report["disabled-targets"].status == "pass"
+
+
+def test_a_send_is_not_repeated_after_a_gateways_503():
+    class BehindAGateway(MODES.honest):
+        def render(self, call, answer, status=200):
+            is_send = "request_id" in answer
+            return super().render(call, {"message": "unavailable"} if is_send else answer, 503 if is_send else status)
+
+    rig = Rig(BehindAGateway)
+    report = rig.run(only="delivery")
+
+    assert report["delivery"].status == "not_tested"
+    assert rig.requests.count("POST /api/v1/messages/direct") == 1
+
+
+def test_a_token_that_arrives_escaped_is_redacted_where_it_is_sent_back():
+    class Escaping(MODES.mode("accept-any-token").provider):
+        def new_token(self, delivery):
+            return f"lease/{self.new_id('')}"
+
+        def render(self, call, answer, status=200):
+            response = super().render(call, answer, status)
+            response.body = response.body.replace(b"lease/", b"lease\\/")
+            response.headers["content-length"] = str(len(response.body))
+            return response
+
+    report = Rig(Escaping).run(only="ack-token")
+
+    assert "claim_token" in report["ack-token"].trace[0].request
+    assert "lease/" not in report.to_json()
+
+
+def test_a_supplied_agents_host_is_in_no_recording(tmp_path):
+    rig = Rig()
+    rig.post.update_agent(rig.ids[3], enabled=False)
+
+    report = rig.run(keys=True, only="paging-listings", record=tmp_path / "run.json")
+
+    assert report["paging-listings"].status == "pass"
+    assert "the-operators-host" not in (tmp_path / "run.json").read_text()
+
+
+def test_a_recording_made_with_supplied_keys_replays_without_them(tmp_path):
+    Rig().run(keys=True, only="ack-token", record=tmp_path / "run.json")
+
+    assert wireproof.run("agent-post", replay=tmp_path / "run.json", environ={})["ack-token"].status == "pass"
+
+
 def test_a_wrong_password_or_address_is_untested_and_says_what_to_do():
     refused = Rig().run(password="not-the-password")
     elsewhere = Rig().run(source_ip="192.0.2.7")

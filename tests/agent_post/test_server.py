@@ -11,6 +11,7 @@ import pytest
 
 from tests.agent_post.rig import SERVER_ENV, Rig, serving_app
 from tests.support import cli, serve_command
+from wireproof_misbehave.agent_post import MODES
 from wireproof_providers.agent_post import AgentPost
 
 
@@ -102,12 +103,23 @@ def test_serving_needs_an_admin_password(tmp_path):
 
 def test_state_is_on_disk_by_default(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    options = {"admin_password": "x" * 12, "origin": "http://127.0.0.1:8080"}
+    options = {"admin_password": "x" * 12, "origin": "http://127.0.0.1:8080", "is_port_fixed": True}
     post = AgentPost(**options)
     host = post.create_host("host", ["::ffff:127.0.0.1"])
     post.close()
 
+    assert MODES.mode("older-server").provider(**options).sql("SELECT * FROM hosts") == []
     assert AgentPost(**options).host(host["id"])["ips"] == ["127.0.0.1"]
+
+
+def test_a_server_on_a_picked_port_leaves_nothing_behind(tmp_path):
+    command, env = serve_command("agent-post", None, "--http", "0"), SERVER_ENV | {"AGENT_POST_DATA_DIR": ""}
+    with subprocess.Popen(command, env=os.environ | env, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        said = process.stderr.readline()
+        process.kill()
+
+    assert b"listening" in said
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ class BatchAllOrNothing(AgentPost):
 
 
 @misbehaviour(
-    "batch-drops-failures", trips={"ack-batch": 'a batch of good and bad items has results for ["fifth"], expected'}
+    "batch-drops-failures", trips={"ack-batch": 'good and bad ACKs has results for the messages ["fifth"], expected'}
 )
 class BatchDropsFailures(AgentPost):
     """Leaves the items that failed out of a batch's results."""
@@ -66,7 +66,7 @@ class UnknownAsReplaced(AgentPost):
         return super().ack_status(delivery, token) if delivery else "claim_replaced"
 
 
-@misbehaviour("failed-ack-reads", trips={"ack-counts": "with two of six messages read, unread is 2, expected 4"})
+@misbehaviour("failed-ack-reads", trips={"ack-counts": "turned away for two, unread is 2, expected 4"})
 class FailedAckReads(AgentPost):
     """Marks a message read while turning its token away."""
 
@@ -98,9 +98,7 @@ class AlreadyReadAfterExpiry(AgentPost):
         return "already_read" if delivery and delivery["read"] and status == "claim_expired" else status
 
 
-@misbehaviour(
-    "expiry-unreads", trips={"read-stays-read": 'after its old deadline, a claim gives again ["read"], expected []'}
-)
+@misbehaviour("expiry-unreads", trips={"read-stays-read": 'a message that was read in time is "claimed again"'})
 class ExpiryUnreads(AgentPost):
     """Frees every message whose lease has lapsed, read or not."""
 

@@ -102,8 +102,8 @@ class RevokedKeyWorks(AgentPost):
 @misbehaviour(
     "ignore-disabled-host",
     trips={
-        "disabled-accounts": "the key of a disabled host got 200, expected 401 unauthorized",
-        "disabled-targets": 'a send to a disabled host gives "sent", expected "rejected invalid_target"',
+        "disabled-accounts": "the key of an agent on a disabled host got 200, expected 401 unauthorized",
+        "disabled-targets": 'a send to an agent on a disabled host gives "sent", expected "rejected invalid_target"',
         "directory": 'once its host is disabled, the directory lists ["the test agent"], expected []',
     },
 )

@@ -1,15 +1,13 @@
-"""Faults in a message's text and file, and in paging."""
+"""Faults in a message's text and file."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost
-from wireproof_providers.agent_post.calls import Call, Item
+from wireproof_providers.agent_post.calls import Call
 from wireproof_providers.agent_post.refusals import Refusal
 from wireproof_providers.agent_post.sending import Draft, Upload
 from wireproof_providers.agent_post.store import Json, Row
@@ -113,9 +111,7 @@ class WrongDigest(AgentPost):
         return super().attachment(row) | {"sha256": "0" * 64}
 
 
-@misbehaviour(
-    "download-as-text", trips={"attachment-download": "a download's bytes, type, disposition and name are [\"00efbfbd"}
-)
+@misbehaviour("download-as-text", trips={"attachment-download": 'a download has {"bytes in hex": "00efbfbd'})
 class DownloadAsText(AgentPost):
     """Passes a file through a text decoder."""
 
@@ -125,7 +121,7 @@ class DownloadAsText(AgentPost):
         return replace(file, content=file.content.decode(errors="replace").encode())
 
 
-@misbehaviour("drop-empty-file", trips={"multipart-forms": 'no body gives the file "400 empty_message", expected'})
+@misbehaviour("drop-empty-file", trips={"multipart-forms": 'no body gives "400 empty_message", expected'})
 class DropEmptyFile(AgentPost):
     """Takes a file of no bytes for no file."""
 
@@ -142,42 +138,3 @@ class LenientMultipart(AgentPost):
     def admit_part(self, parts: list[Part]) -> None:
         if parts[-1].name == "file":
             self.admit_file(parts[-1])
-
-
-@misbehaviour(
-    "cursor-repeats",
-    trips={
-        "paging-history": 'order oldest, the pages hold [["first", "second", "third"], ["third", "fourth", "fifth"]',
-        "paging-listings": "the first pages of GET channels hold its entries [[1], [1]], expected [[1], [2]]",
-    },
-)
-class CursorRepeats(AgentPost):
-    """Begins each page with the last entry of the one before."""
-
-    @override
-    def position(self, cursor: str, key: str) -> Any:
-        last = super().position(cursor, key)
-        return last - 1 if key == "sequence" else last[:-1]
-
-
-@misbehaviour("cursor-on-last-page", warns={"paging-last-cursor": 'the last page has the next_cursor "not empty"'})
-class CursorOnLastPage(AgentPost):
-    """Gives a cursor with every full page, even the last."""
-
-    @override
-    def page(
-        self, query: Mapping[str, str], items: Iterable[Item], key: str = "id", descending: bool = False
-    ) -> tuple[list[Item], str]:
-        found, _ = super().page(query, items, key, descending)
-        return found, self.cursor(found[-1][key]) if len(found) == self.page_limit(query) else ""
-
-
-@misbehaviour("clamp-limit", trips={"paging-validation": "a limit of 0 got 200, expected 400 invalid_limit"})
-class ClampLimit(AgentPost):
-    """Takes a bad limit for the largest."""
-
-    @override
-    def page_limit(self, query: Mapping[str, str]) -> int:
-        with suppress(Refusal):
-            return super().page_limit(query)
-        return self.settings.page_size

@@ -38,7 +38,9 @@ class AllowSelfSend(AgentPost):
         return channel | {"agent_ids": (channel["agent_ids"] * 2)[:2]} if "agent_ids" in channel else channel
 
 
-@misbehaviour("shared-copy", trips={"fan-out-copies": 'REQ-16: the copies for two targets share ["the file\'s id"]'})
+@misbehaviour(
+    "shared-copy", trips={"fan-out-copies": 'REQ-16: the copies for two targets have the same ["attachment id"]'}
+)
 class SharedCopy(AgentPost):
     """Gives equal files one id, whoever they were sent to."""
 
@@ -77,7 +79,7 @@ class SharedReadState(AgentPost):
         )
 
 
-@misbehaviour("list-peers-channels", trips={"private-channel": '"C is listed": ["A and B", "A and C"]'})
+@misbehaviour("list-peers-channels", trips={"private-channel": 'listing has": ["A and B", "A and C"]}, expected'})
 class ListPeersChannels(AgentPost):
     """Lists to an agent the channels of those that it talks to."""
 
@@ -97,3 +99,22 @@ class LeakChannel(AgentPost):
     @override
     def may_read(self, agent_id: str, channel_id: str) -> bool:
         return True
+
+
+@misbehaviour(
+    "one-delivery-per-send",
+    trips={
+        "fan-out-read-state": 'after a send to B and C, C\'s copy is "not in its inbox", expected "unread"',
+        "group-read-state": "after a send to two members, the unread counts are",
+    },
+)
+class OneDeliveryPerSend(AgentPost):
+    """Stores a send for every recipient, and puts it into only one inbox."""
+
+    @override
+    def audience(self, sender_id: str, channel_id: str) -> list[str]:
+        is_copy = self.row(
+            "SELECT 1 FROM messages one JOIN messages copy USING (sender_id, body)"
+            " WHERE one.channel_id != copy.channel_id AND copy.sequence = (SELECT max(sequence) FROM messages)"
+        )
+        return [] if is_copy else super().audience(sender_id, channel_id)[:1]

@@ -18,8 +18,8 @@ from wireproof_spec.agent_post.models import Ack, Send
     "advertise-only",
     trips={
         "context-private": "the message from A has the context null, expected",
-        "reply-result": 'the answer to a reply has "404 not_found", expected',
-        "ack-read-state": 'for an ACK with the current token, read is "absent", expected true',
+        "reply-result": 'the answer to a reply is "404 not_found", expected',
+        "ack-read-state": 'for an ACK with the current token, `read` is "absent", expected true',
     },
 )
 class AdvertiseOnly(AgentPost):
@@ -46,7 +46,7 @@ class PeerIsSender(AgentPost):
         return context
 
 
-@misbehaviour("context-without-group", trips={"context-group": '"kind": "group", "group_id": null}'})
+@misbehaviour("context-without-group", trips={"context-group": 'has the context {"channel": {"group_id": null}}'})
 class ContextWithoutGroup(AgentPost):
     """Leaves `group_id` out of a group message's context."""
 
@@ -66,7 +66,7 @@ class ContextInAdminHistory(AgentPost):
         return super().message(row) | {"context": self.context(row["sender_id"], row)}
 
 
-@misbehaviour("reply-results-array", trips={"reply-result": '"results": true}, expected'})
+@misbehaviour("reply-results-array", trips={"reply-result": '"results": "present"}, expected'})
 class ReplyResultsArray(AgentPost):
     """Answers a reply as it does a direct send."""
 
@@ -76,7 +76,7 @@ class ReplyResultsArray(AgentPost):
 
 
 @misbehaviour(
-    "reply-to-self", trips={"reply-routing": "for a reply to one's own message, the parent's channel holds \"nothing"}
+    "reply-to-self", trips={"reply-routing": "for the reply to one's own message, the parent's channel holds \"nothing"}
 )
 class ReplyToSelf(AgentPost):
     """Sends a reply to its parent's sender, who may be the caller."""
@@ -156,7 +156,7 @@ class ReplyToEvicted(AgentPost):
         return self.whereabouts.get(parent_id) or super().reply_channel(sender_id, parent_id)
 
 
-@misbehaviour("null-read-as-false", trips={"ack-read-state": "with an unknown message, read is false, expected null"})
+@misbehaviour("null-read-as-false", trips={"ack-read-state": "with an unknown message, `read` is false, expected null"})
 class NullReadAsFalse(AgentPost):
     """Calls a message unread when there is no delivery to speak of."""
 

@@ -25,7 +25,7 @@ class PendingCanRead(AgentPost):
         return self.members(channel_id).get(agent_id) in ("active", "pending")
 
 
-@misbehaviour("prejoin-unread", trips={"group-joining": 'a new member has {"history": ["before joining"], "unread": 1'})
+@misbehaviour("prejoin-unread", trips={"group-joining": 'a new member has {"unread": 1'})
 class PrejoinUnread(AgentPost):
     """Delivers the whole history to a new member."""
 

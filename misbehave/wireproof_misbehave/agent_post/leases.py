@@ -15,7 +15,7 @@ from wireproof_spec.agent_post.models import Ack, Claim, Settings
 
 
 @misbehaviour(
-    "check-claims", trips={"looking-reserves-nothing": '{"unread": 5, "claimable": 0, "leased": 5}, expected'}
+    "check-claims", trips={"looking-reserves-nothing": 'the inbox counts {"claimable": 0, "leased": 5}, expected'}
 )
 class CheckClaims(AgentPost):
     """Leases whatever a look at the inbox finds."""
@@ -28,7 +28,7 @@ class CheckClaims(AgentPost):
 
 
 @misbehaviour(
-    "history-acks", trips={"looking-reserves-nothing": '{"unread": 0, "claimable": 0, "leased": 0}, expected'}
+    "history-acks", trips={"looking-reserves-nothing": 'the inbox counts {"unread": 0, "claimable": 0}, expected'}
 )
 class HistoryAcks(AgentPost):
     """Marks read whatever the history shows."""
@@ -52,9 +52,7 @@ class IgnoreOrder(AgentPost):
         return super().choose(agent_id, claim.model_copy(update={"order": "oldest"}))
 
 
-@misbehaviour(
-    "claim-auto-acks", trips={"claim-counts": 'claimed, the inbox counts {"unread": 2, "claimable": 2, "leased": 0}'}
-)
+@misbehaviour("claim-auto-acks", trips={"claim-counts": 'claimed, the inbox counts {"unread": 2, "leased": 0}'})
 class ClaimAutoAcks(AgentPost):
     """Marks a message read as it is claimed."""
 
@@ -64,7 +62,7 @@ class ClaimAutoAcks(AgentPost):
         return super().lease(delivery)
 
 
-@misbehaviour("double-claim", trips={"claim-exclusive": 'simultaneous claims gave out more than once ["second"'})
+@misbehaviour("double-claim", trips={"claim-exclusive": 'claims gave out, more than once, the messages ["second"'})
 class DoubleClaim(Racy):
     """Chooses messages in one step and leases them in another."""
 
@@ -126,7 +124,7 @@ class WrongExpiresAt(AgentPost):
         return claimed | {"claim_expires_at": claimed["created_at"]}
 
 
-@misbehaviour("lease-ends-early", trips={"lease-holds": 's, a claim gives ["unread"], expected []'})
+@misbehaviour("lease-ends-early", trips={"lease-holds": 's, a message is "claimed again", expected "withheld"'})
 class LeaseEndsEarly(AgentPost):
     """Ends each lease after a quarter of its time."""
 
@@ -153,9 +151,7 @@ class ReuseToken(AgentPost):
         return delivery["token"] or super().new_token(delivery)
 
 
-@misbehaviour(
-    "retroactive-deadline", trips={"lease-keeps-deadline": 'a claim gives ["leased before the change"], expected []'}
-)
+@misbehaviour("retroactive-deadline", trips={"lease-keeps-deadline": 'a message leased for 60 s is "claimed again"'})
 class RetroactiveDeadline(AgentPost):
     """Moves every live deadline when claim_seconds changes."""
 
@@ -166,7 +162,7 @@ class RetroactiveDeadline(AgentPost):
         super().save_settings(settings)
 
 
-@misbehaviour("page-totals", trips={"inbox-whole": ', "channels": 1, "claim": […]}, expected {"unread": 3'})
+@misbehaviour("page-totals", trips={"inbox-whole": 'a claim give {"unread": …}, expected {"unread": 3}'})
 class PageTotals(AgentPost):
     """Totals only the channels on the page."""
 

@@ -11,14 +11,17 @@ from wireproof import Settings, Url, misbehaviour, variant
 from wireproof.proof.modes import Mode
 from wireproof_providers.agent_post import AgentPost
 
-STARTED = ("--start", "COMMAND")  # the mode's own `wireproof serve`, at a fixed port
+
+def _started(mode: str) -> tuple[str, str]:
+    """`run` must start such a server itself, at the URL's port. The stage picks a free one."""
+    return "--start", f"wireproof serve agent-post --misbehave {mode} --http 18480"
 
 
 @asynccontextmanager
 async def stage(mode: Mode, transport: str, settings: Settings) -> AsyncIterator[Settings]:
     from wireproof.proof.stage import serve_command, serving
 
-    if STARTED[0] not in mode.needs:
+    if "--start" not in mode.needs:
         async with serving("agent-post", mode, transport, settings) as served:
             yield served
         return
@@ -30,15 +33,15 @@ async def stage(mode: Mode, transport: str, settings: Settings) -> AsyncIterator
         yield replace(settings, target=Url(f"http://127.0.0.1:{port}", start=command), only=["restart-*"])
 
 
-@variant("restarted", needs=STARTED, process=True)
+@variant("restarted", needs=_started("restarted"), process=True)
 class Restarted(AgentPost):
     """The honest server, killed and started again."""
 
 
 @misbehaviour(
     "forget-on-restart",
-    trips={"restart-keeps-messages": 'after a kill and a restart, the history gives [], expected ["read"'},
-    needs=STARTED,
+    trips={"restart-keeps-messages": 'after a kill and a restart, the history holds the messages [], expected ["read"'},
+    needs=_started("forget-on-restart"),
     process=True,
 )
 class ForgetOnRestart(AgentPost):
@@ -52,7 +55,7 @@ class ForgetOnRestart(AgentPost):
 @misbehaviour(
     "forget-leases",
     trips={"restart-keeps-state": '"claimable": 2, "leased": 0, "ACK": ["claim_replaced"]}, expected'},
-    needs=STARTED,
+    needs=_started("forget-leases"),
     process=True,
 )
 class ForgetLeases(AgentPost):

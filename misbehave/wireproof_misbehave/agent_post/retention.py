@@ -16,7 +16,7 @@ from wireproof_spec.agent_post.models import Settings
 
 @misbehaviour(
     "spare-unread",
-    trips={"retention-messages": 'and the channel one over, it holds {"messages": …["leased"]}, expected'},
+    trips={"retention-messages": 'and the channel one over, it holds {"messages": …is leased": true}, expected'},
 )
 class SpareUnread(AgentPost):
     """Evicts nothing that is still unread."""

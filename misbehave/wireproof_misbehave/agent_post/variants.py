@@ -1,6 +1,7 @@
 """Servers that are lawful but unusual, and the lower levels of access."""
 
 import secrets
+from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import override
@@ -9,6 +10,7 @@ from wireproof import variant
 from wireproof_providers.agent_post import AgentPost
 from wireproof_providers.agent_post.accounts import digest
 from wireproof_providers.agent_post.calls import Call
+from wireproof_providers.agent_post.refusals import Refusal
 from wireproof_providers.agent_post.sending import Upload
 from wireproof_providers.agent_post.store import Json
 from wireproof_spec.agent_post.models import Settings
@@ -31,7 +33,10 @@ class OlderServer(AgentPost):
 
 @variant("other-habits")
 class OtherHabits(AgentPost):
-    """Has odd ids, extra members, a clock that is an hour out and in whole seconds, and often no upload slot."""
+    """Has odd ids, extra members, a clock that is an hour out and in whole seconds, and often no upload slot.
+
+    Its multipart parser takes a body without a boundary for one with no parts.
+    """
 
     uploads = 0
 
@@ -52,6 +57,15 @@ class OtherHabits(AgentPost):
     def upload_slots(self) -> int:
         self.uploads += 1
         return self.uploads % 8
+
+    @override
+    async def receive_multipart(self, call: Call, chunks: AsyncIterator[bytes]) -> None:
+        async def framed() -> AsyncIterator[bytes]:
+            if b"--" not in (body := b"".join([chunk async for chunk in chunks])):
+                raise Refusal("missing_metadata")
+            yield body
+
+        await super().receive_multipart(call, framed())
 
     @override
     def render(self, call: Call, answer: Json | Upload, status: int = 200) -> "Response":

@@ -7,7 +7,6 @@ from wireproof_spec.schema import (
     COUNT,
     INTEGER,
     NON_EMPTY,
-    OBJECT,
     STRING,
     Schema,
     Shape,
@@ -21,6 +20,7 @@ from wireproof_spec.schema import (
 ID = matching("^[^/]+$")  # clients put one into a path
 TIME: Schema = {"type": "string", "format": "date-time"}
 KIND = one_of("private", "group")
+FEATURES = ("message_context_v1", "route_reply_v1", "ack_read_v1")
 SETTING_NAMES = (
     *("revision", "message_count", "body_codepoints", "file_bytes", "file_count", "claim_seconds", "claim_batch"),
     *("page_size", "direct_recipients", "group_members", "groups_owned"),
@@ -39,6 +39,7 @@ HOST = record({"id": ID, "name": STRING, "ips": array(STRING), "enabled": BOOLEA
 _LISTED = {"id": ID, "name": STRING, "host_id": ID, "last_access": nullable(TIME)}
 AGENT = record({**_LISTED, "enabled": BOOLEAN})
 SETTINGS = record(dict.fromkeys(SETTING_NAMES, COUNT))
+_FEATURES = record({}, dict.fromkeys(FEATURES, BOOLEAN))
 CHANNEL = record({"id": ID, "kind": KIND}) | _when(
     "kind", "private", record({"agent_ids": array(ID, minItems=2, maxItems=2)}), record({"group_id": ID})
 )
@@ -60,7 +61,7 @@ ERROR = Shape(_ERROR)
 _ANSWERS = {
     "GET /healthz": record({"status": STRING}),
     "GET /api/v1/me": AGENT,
-    "GET /api/v1/limits": record({"settings": SETTINGS}, {"features": nullable(OBJECT)}),
+    "GET /api/v1/limits": record({"settings": SETTINGS}, {"features": nullable(_FEATURES)}),
     "GET /api/v1/directory": _page("agents", record({**_LISTED, "host": HOST})),
     "GET /api/v1/channels": _page("channels", CHANNEL),
     "GET /api/v1/channels/*/messages": _page("messages", MESSAGE),

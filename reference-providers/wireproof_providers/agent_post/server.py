@@ -45,7 +45,8 @@ class AgentPost(Bodies):
         parser.add_argument(
             "--data-dir",
             metavar="FOLDER",
-            help=f"for the server's state, or {IN_MEMORY} (default: $AGENT_POST_DATA_DIR, else agent-post-data/PORT)",
+            help=f"for the server's state, or {IN_MEMORY} (default: $AGENT_POST_DATA_DIR, else a folder for this port "
+            "under ./agent-post-data; with port 0, nothing is kept)",
         )
 
     def __init__(
@@ -56,13 +57,16 @@ class AgentPost(Bodies):
         clock: Callable[[], float] = time.time,
         env: Mapping[str, str] | None = None,
         origin: str = "",
+        is_port_fixed: bool = False,
     ) -> None:
         self.env = env or {}
         admin_password = admin_password or self.env.get("AGENT_POST_ADMIN_PASSWORD", "")
         if origin:
             if len(admin_password.encode()) < 12:
                 raise ValueError("set AGENT_POST_ADMIN_PASSWORD to a password of 12 bytes or more")
-            data_dir = data_dir or self.env.get("AGENT_POST_DATA_DIR") or f"agent-post-data/{urlsplit(origin).port}"
+            data_dir = data_dir or self.env.get("AGENT_POST_DATA_DIR", "")
+            if not data_dir and is_port_fixed:  # a subclass has rules of its own, and so its own state
+                data_dir = f"agent-post-data/{type(self).__name__}-{urlsplit(origin).port}"
         super().__init__(admin_password, None if data_dir in ("", IN_MEMORY) else Path(data_dir), clock)
 
     async def serve_stdio(self, stdin: ByteReceiveStream, stdout: ByteSendStream) -> int:

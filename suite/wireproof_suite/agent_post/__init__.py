@@ -2,6 +2,7 @@
 
 from wireproof import Allow, Suite
 from wireproof_suite.agent_post import (
+    accounts,
     acks,
     authentication,
     content,
@@ -15,6 +16,7 @@ from wireproof_suite.agent_post import (
     reply,
     restart,
     retention,
+    settings,
     strictness,
     whole_inbox,
     wire,
@@ -28,6 +30,7 @@ SUITE = Suite(
     session=open_session,
     topics=[
         authentication,
+        accounts,
         reading,
         whole_inbox,
         acks,
@@ -35,6 +38,7 @@ SUITE = Suite(
         deduplication,
         expiry,
         retention,
+        settings,
         groups,
         content,
         paging,

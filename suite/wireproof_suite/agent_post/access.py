@@ -10,7 +10,8 @@ from wireproof.wire.exchange import Exchange
 from wireproof_suite.agent_post.api import Agent, Api
 from wireproof_suite.agent_post.judging import answer
 
-HUB, STRANGER = "hub", "stranger"  # roles that scenarios share, because nothing depends on their inboxes
+# Roles that scenarios share, because the API deletes no agent. A scenario needs only a pair of its own.
+HUB, STRANGER, WRITER, REPEATER = "hub", "stranger", "writer", "repeater"
 
 
 @dataclass

@@ -45,7 +45,7 @@ async def ack_batch(scene: Scene) -> str:
         if succeeded(batch)
         else outcome(batch)
     )
-    expect("a batch of good and bad items has results for", got, sent, batch)
+    expect("a batch of good and bad ACKs has results for the messages", got, sent, batch)
     expect("the good item of a mixed batch is", _batch(scene)["the current token"].get("status"), "read", batch)
     return "six results in order, and the good item read"
 
@@ -91,7 +91,12 @@ async def ack_counts(scene: Scene) -> str:
     Reads the inbox after two of six messages were read, and ACKs of two others were turned away.
     """
     step = "counts after ACKs"
-    expect("with two of six messages read, unread is", scene.counts(step)["unread"], 4, scene.all("batch", step))
+    expect(
+        "of six messages, after ACKs that read two and were turned away for two, unread is",
+        scene.counts(step)["unread"],
+        4,
+        scene.all("batch", step),
+    )
     return "four of six messages are still unread"
 
 
@@ -115,5 +120,5 @@ async def ack_read_state(scene: Scene) -> str:
     """
     states = {"the current token": True, "an unknown message": None} | dict.fromkeys(_WRONG_TOKENS, False)
     for item, state in (states | {"a made-up token for a read message": True}).items():
-        expect(f"for an ACK with {item}, read is", _batch(scene)[item].get("read", "absent"), state, scene["batch"])
+        expect(f"for an ACK with {item}, `read` is", _batch(scene)[item].get("read", "absent"), state, scene["batch"])
     return "read is true, false and null where each is due"

@@ -21,7 +21,9 @@ REDIRECTS = (301, 302, 303, 307, 308)  # no client follows one
 _ISSUED = re.compile(
     r'"(?:api_key|claim_token|csrf_token)"\s*:\s*"([^"]{8,})|ap_admin=([^;\s]{8,})|((?:apk|claim|ses|csrf)_[0-9a-f]{32,})'
 )
+_SECRETS, _MADE = ("/api_key", "/claim_token", "/csrf_token"), ("/id", "/message_id", "/channel_id")
 _LISTS = ("messages", "files", "agents", "channels", "groups", "hosts")
+_BUSY = ("authentication_capacity", "upload_capacity", "cleanup_unavailable", "storage_unavailable")
 _BUSY_RETRIES, _BUSY_PAUSE = 3, 0.25
 
 
@@ -46,7 +48,7 @@ class Api:
     async def request(
         self, method: str, route: str, credential: str | None, **options: "Unpack[RequestOptions]"
     ) -> Exchange:
-        """A 503 says that the server is busy, which breaks no rule."""
+        """A 503 breaks no rule. Only the server's own is retried: after a gateway's, a write may have been done."""
         headers = {"authorization": credential and f"Bearer {credential}", **options.get("headers", {})}
         options |= {"headers": headers, "accept": REDIRECTS}
         for _ in range(_BUSY_RETRIES):
@@ -59,19 +61,24 @@ class Api:
             self._protect(method, exchange)
             if exchange.status != 503:
                 return exchange
+            if (code := text_at(exchange.json, "error", "code")) not in _BUSY:
+                break
             await self.run.http.pause(_BUSY_PAUSE)
-        code = show(text_at(exchange.json, "error", "code"))
-        raise NotTested(f"the server keeps answering 503 {code}: try again when it is less busy", exchange=exchange)
+        said = f"503 {show(code)}" if code else "503"
+        raise NotTested(f"the server answers {said}: try again when it is less busy", exchange=exchange)
 
     def _protect(self, method: str, exchange: Exchange) -> None:
         for match in _ISSUED.finditer(f"{exchange.headers.get('set-cookie', '')} {exchange.answer.text}"):
             self.run.secrets.add(match[1] or match[2] or match[3])
         listed = [item for name in _LISTS for item in objects_at(exchange.json, name)]
+        listed += [item["host"] for item in listed if "host" in item]  # its addresses and metadata are the operator's
         if not all(map(self.is_own, listed)):
             exchange.tags.add(OPAQUE)
-        elif method == "POST" and not listed:
-            made = ("/id", "/message_id", "/channel_id")
-            self.own_ids.update(id for where, id in walk(exchange.json) if where.endswith(made) and isinstance(id, str))
+        for where, value in walk(exchange.json) if method == "POST" else ():
+            if where.endswith(_SECRETS):
+                self.run.secrets.add(value)  # as it is sent back, without the escapes that it came in
+            elif where.endswith(_MADE) and isinstance(value, str) and not listed:
+                self.own_ids.add(value)
 
     def is_own(self, item: Json) -> bool:
         return (text_at(item, "id") or text_at(item, "message_id") or text_at(item, "channel_id")) in self.own_ids

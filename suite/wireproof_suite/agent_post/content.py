@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from wireproof import NotTested, Outcome
 from wireproof.rawjson import JsonObject, dig, text_at
 from wireproof.wire.exchange import MALFORMED
-from wireproof_suite.agent_post.access import HUB, items, pages
+from wireproof_suite.agent_post.access import HUB, STRANGER, items, pages
 from wireproof_suite.agent_post.capabilities import ATTACHMENTS, MESSAGES
 from wireproof_suite.agent_post.judging import (
     Refusal,
@@ -29,7 +29,7 @@ _FORMS = ("an empty untyped file first and no body", "no file part")
 _MALFORMED = {
     "a part with an unknown name": "invalid_multipart",
     "two metadata parts": "invalid_multipart",
-    "a body without its boundary": "invalid_multipart",
+    "a body without its boundary": "invalid_multipart or missing_metadata",  # to some parsers it is all preamble
     "two file parts": "multiple_files",
     "no metadata part": "missing_metadata",
     "a filename of 256 bytes": "invalid_file_metadata",
@@ -40,7 +40,7 @@ _MALFORMED = {
 @scenario
 async def composing(scene: Scene) -> None:
     scene.requires(message_count=4)
-    room = await scene.room()
+    room = await scene.room(HUB, STRANGER)
     await scene.send(room, "plain")
     if (limit := scene.setting("body_codepoints")) > _MOST_CODEPOINTS:
         raise NotTested(f"body_codepoints is {limit}, beyond the {_MOST_CODEPOINTS} that the API allows")
@@ -131,8 +131,9 @@ async def attachment_facts(scene: Scene) -> str:
     """
     _require_files(scene)
     first, second = (scene.message("history", name).get("attachment") for name in ("first", "second"))
-    got, expected = [picked(first, _facts(File())), second], [_facts(File()), None]
-    expect("a message with a file, and one without, have the attachments", got, expected, scene.all("history"))
+    got = {"with a file": first and picked(first, _facts(File())), "without one": second}
+    expected = {"with a file": _facts(File()), "without one": None}
+    expect("the `attachment` of a message is", got, expected, scene.all("history"))
     return "the name, type, size and digest are the file's"
 
 
@@ -151,9 +152,10 @@ async def attachment_download(scene: Scene) -> str:
     answer(download)
     disposition, _, parameters = download.headers.get("content-disposition", "").partition(";")
     name = file.filename if file.filename in unquote(parameters) else parameters
+    aspects = ("bytes in hex", "Content-Type", "Content-Disposition", "filename")
     got = [download.answer.body[:64].hex(), download.answer.media_type, disposition.strip().lower(), name]
     expected = [file.content.hex(), file.media_type, "attachment", file.filename]
-    expect("a download's bytes, type, disposition and name are", got, expected, download)
+    expect("a download has", dict(zip(aspects, got, strict=True)), dict(zip(aspects, expected, strict=True)), download)
     return "the bytes, type and name are those sent"
 
 
@@ -172,10 +174,9 @@ async def multipart_forms(scene: Scene) -> str:
     seen = scene.all(*_FORMS, "files")
     files = {scene.name_of(one.get("message_id")): one.get("file") for one in items(scene.all("files"), "files")}
     for step, expected in zip(_FORMS, (_facts(_EMPTY), None), strict=True):
-        got = (
-            files.get(step) and picked(files[step], _facts(_EMPTY)) if succeeded(scene[step]) else outcome(scene[step])
-        )
-        expect(f"a multipart send with {step} gives the file", got, expected, seen)
+        file = files.get(step) and picked(files[step], _facts(_EMPTY))
+        got = {"file": file} if succeeded(scene[step]) else outcome(scene[step])
+        expect(f"a multipart send with {step} gives", got, {"file": expected}, seen)
     return "both were sent, and only the first is among the channel's files"
 
 
@@ -185,5 +186,5 @@ async def multipart_strict(scene: Scene) -> Outcome:
 
     Sends seven such requests, addressed to nobody.
     """
-    refusals = {step: Refusal(400, code) for step, code in _MALFORMED.items()}
+    refusals = {step: Refusal(400, *codes.split(" or ")) for step, codes in _MALFORMED.items()}
     return expect_refusals(scene.refused(refusals)).conclude(f"{len(refusals)} malformed uploads got their 400s")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wireproof import gather
 from wireproof.rawjson import Json
-from wireproof_suite.agent_post.access import Room
+from wireproof_suite.agent_post.access import REPEATER, Room
 from wireproof_suite.agent_post.capabilities import DEDUPLICATION
 from wireproof_suite.agent_post.judging import answer, expect, receipt
 from wireproof_suite.agent_post.scenes import Scene, scenario
@@ -18,7 +18,7 @@ _FILES = ("only in having a file", "only in its filename", "only in its media ty
 @scenario
 async def repeating(scene: Scene) -> None:
     scene.requires(message_count=4)
-    room = await scene.room(sender="repeater")
+    room = await scene.room(REPEATER, "repeated-to")
     x = scene.body("caf\u00e9")
     await scene.send(room, "X", body=x)
     scene["repeat"] = await scene.offer(room, x)

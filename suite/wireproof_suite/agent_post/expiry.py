@@ -5,9 +5,9 @@ from datetime import datetime
 
 from wireproof import NotTested, Passed, Violation
 from wireproof.rawjson import JsonObject, is_integer
-from wireproof_suite.agent_post.access import Room, items
+from wireproof_suite.agent_post.access import STRANGER, WRITER, Room, items
 from wireproof_suite.agent_post.capabilities import ACK_READ, ACKS, DEDUPLICATION, LEASES
-from wireproof_suite.agent_post.judging import answer, expect, receipt
+from wireproof_suite.agent_post.judging import answer, expect, receipt, route
 from wireproof_suite.agent_post.scenes import Scene, scenario
 from wireproof_suite.agent_post.spec import POLL_SECONDS
 
@@ -15,6 +15,7 @@ _SHORT_LEASE = 2
 _LEASE_IN_ROUND_TRIPS = 8
 _EARLY = 0.6  # of the lease
 _POLLS = 6
+_QUIET_SECONDS = 5  # a longer wait is announced
 _CLOCK_SLACK = 1.0  # a server may keep its times in whole seconds
 
 
@@ -23,9 +24,13 @@ async def expiry(scene: Scene) -> None:
     scene.requires(message_count=3, claim_batch=3)
     seconds = scene.setting("claim_seconds")
     if not scene.session.may_change_settings and seconds > scene.run.options.lease_wait:
-        raise NotTested(f"a lease lasts {seconds} s: raise --lease-wait, or shorten it with --allow disposable")
-    room = await scene.room()
+        raise NotTested(f"a lease lasts {seconds} s: raise --lease-wait, or use the password and --allow disposable")
+    room = await scene.room(WRITER, STRANGER)
     if not scene.session.may_change_settings:
+        if seconds >= scene.run.settings.deadline:
+            raise NotTested(f"a lease lasts {seconds} s, which is longer than the run may: raise --deadline")
+        if seconds > _QUIET_SECONDS:
+            scene.run.announce(f"waiting {seconds} s for a lease to lapse; --lease-wait 0 leaves those checks out")
         await _outlast(scene, room, seconds)
         return
     began = scene.run.now()
@@ -95,7 +100,7 @@ def _timing(scene: Scene) -> JsonObject:
 
 
 @LEASES.check(
-    "lease-deadline", expiry, alone=True, needs=("claim-counts",), fix="Add claim_seconds to the claim's time."
+    "lease-deadline", expiry, alone=True, needs=("inbox-filters",), fix="Add claim_seconds to the claim's time."
 )
 async def lease_deadline(scene: Scene) -> str:
     """`claim_expires_at` is `claim_seconds` after the claim (REQ-28).
@@ -110,16 +115,17 @@ async def lease_deadline(scene: Scene) -> str:
         raise NotTested("needs created_at and claim_expires_at to be times", exchange=scene["claim"]) from None
     if not seconds - _CLOCK_SLACK <= lasts <= seconds + scene.facts["slack"]:
         evidence = f"REQ-28: claim_expires_at is {lasts:.0f} s after a message that was claimed at once"
-        wanted = f"{seconds} s"
+        wanted, claim = f"{seconds} s", scene["claim"]
         raise Violation(
-            f"{evidence}, expected {wanted}", expected=wanted, observed=f"{lasts:.0f} s", exchange=scene["claim"]
+            f"{evidence}, expected {wanted} ({route(claim)})",
+            expected=wanted,
+            observed=f"{lasts:.0f} s",
+            exchange=claim,
         )
     return f"claim_expires_at is {seconds} s ahead"
 
 
-@LEASES.check(
-    "lease-holds", expiry, alone=True, needs=("claim-exclusive",), fix="Withhold a message until its deadline."
-)
+@LEASES.check("lease-holds", expiry, alone=True, needs=("inbox-filters",), fix="Withhold a message until its deadline.")
 async def lease_holds(scene: Scene) -> Passed:
     """A claimed message is withheld for the whole of its lease (REQ-27).
 
@@ -128,7 +134,8 @@ async def lease_holds(scene: Scene) -> Passed:
     names, seconds, early = scene.names("early claim", ["unread"]), scene.facts["seconds"], scene.facts["early"]
     if early >= scene.facts["surely"]:
         raise NotTested(f"the server answered too slowly to look within its {seconds} s lease")
-    expect(f"REQ-27: {early:.1f} s into a lease of {seconds} s, a claim gives", names, [], scene["early claim"])
+    what = f"REQ-27: {early:.1f} s into its lease of {seconds} s, a message is"
+    expect(what, "claimed again" if names else "withheld", "withheld", scene["early claim"])
     return Passed(f"still withheld within a lease of {seconds} s", details=_timing(scene))
 
 
@@ -164,7 +171,8 @@ async def read_stays_read(scene: Scene) -> str:
     Claims after the deadline of a message that was read in time.
     """
     seen = scene.all("ACK in time", "second claim")
-    expect("REQ-30: after its old deadline, a claim gives again", scene.names("second claim", ["read"]), [], seen)
+    got = "claimed again" if scene.names("second claim", ["read"]) else "withheld"
+    expect("REQ-30: after its lease's deadline, a message that was read in time is", got, "withheld", seen)
     return "a read message was not given out again"
 
 
@@ -198,13 +206,19 @@ async def lease_keeps_deadline(scene: Scene) -> str:
     if name not in scene.ids:
         raise NotTested("needs the admin password and --allow disposable, to change claim_seconds")
     taken = scene.names("early claim", [name]) + scene.names("second claim", [name])
-    what = f"REQ-28: with claim_seconds cut from {scene.facts['long']} to {scene.facts['seconds']}, a claim gives"
-    expect(what, taken[:1], [], seen)
+    what = (
+        f"REQ-28: with claim_seconds cut to {scene.facts['seconds']}, a message leased for {scene.facts['long']} s is"
+    )
+    expect(what, "claimed again" if taken else "withheld", "withheld", seen)
     return "a lease made before the change kept its deadline"
 
 
 @DEDUPLICATION.check(
-    "dedup-no-window", expiry, alone=True, needs=("dedup-after-ack",), fix="Compare with the last message at any age."
+    "dedup-no-window",
+    expiry,
+    alone=True,
+    needs=("dedup-after-ack", "inbox-filters"),
+    fix="Compare with the last message at any age.",
 )
 async def dedup_no_window(scene: Scene) -> str:
     """A repeat is a duplicate however long ago the message was sent (REQ-45).

@@ -117,8 +117,8 @@ async def fan_out_copies(scene: Scene) -> str:
     shared = [name for name in ("message_id", "channel_id") if one.get(name) == other.get(name)]
     if not shared:
         files = [dig(scene.message(f"{name}'s history", f"{name}'s copy"), "attachment", "id") for name in "BC"]
-        shared = ["the file's id"] if files[0] and files[0] == files[1] else []
-    expect("REQ-16: the copies for two targets share", shared, [], seen)
+        shared = ["attachment id"] if files[0] and files[0] == files[1] else []
+    expect("REQ-16: the copies for two targets have the same", shared, [], seen)
     return "the two copies share no id"
 
 
@@ -126,10 +126,13 @@ async def fan_out_copies(scene: Scene) -> str:
     "fan-out-read-state", fan_out, needs=("fan-out-copies", "ack-counts"), fix="Keep read state for each recipient."
 )
 async def fan_out_read_state(scene: Scene) -> str:
-    """One recipient's claim and ACK leave another's copy alone (REQ-16, REQ-24).
+    """Each target's copy is delivered, and one recipient's claim and ACK leave another's alone (REQ-16, REQ-24).
 
     B claims and acknowledges its copy, between two looks at C's inbox.
     """
+    unread = scene.counts("C's counts before")["unread"]  # a supplied agent may have more
+    what = "REQ-16: after a send to B and C, C's copy is"
+    expect(what, "unread" if unread else "not in its inbox", "unread", scene.all("send", "C's counts before"))
     seen = scene.all("C's counts before", "B's ACK", "C's counts")
     expect(
         "REQ-24: once B has read its copy, C's inbox counts",
@@ -149,8 +152,10 @@ async def private_channel(scene: Scene) -> str:
     back, listing = scene["back"], scene.all("C's channels")
     names = {_result(scene, scene.facts[name.lower()]).get("channel_id"): f"A and {name}" for name in "BC"}
     listed = sorted(names[id] for one in items(listing, "channels") if (id := text_at(one, "id")) in names)
-    seen = {"B answers in": names.get(text_at(receipt(back), "channel_id"), "a new channel"), "C is listed": listed}
-    expect("REQ-16:", seen, {"B answers in": "A and B", "C is listed": ["A and C"]}, [back, *listing])
+    answered_in = names.get(text_at(receipt(back), "channel_id"), "a new channel")
+    seen = {"B's answer goes to": answered_in, "C's listing has": listed}
+    expected = {"B's answer goes to": "A and B", "C's listing has": ["A and C"]}
+    expect("REQ-16: after A's send to B and C, the channels are", seen, expected, [back, *listing])
     return "B's answer went into the same channel, which C does not see"
 
 

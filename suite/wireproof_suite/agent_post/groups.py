@@ -9,7 +9,7 @@ from wireproof_suite.agent_post.api import Agent
 from wireproof_suite.agent_post.capabilities import DEDUPLICATION, GROUPS
 from wireproof_suite.agent_post.deduplication import status_of
 from wireproof_suite.agent_post.fan_out import NO_FILE, NOT_A_MEMBER
-from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed
+from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed, picked, succeeded
 from wireproof_suite.agent_post.scenes import BODY_CODEPOINTS, Scene, scenario
 from wireproof_suite.agent_post.supplied import require_group_quota
 
@@ -52,7 +52,6 @@ async def _join(scene: Scene, room: Room, outsider: Agent) -> None:
     await scene.send(room, "after joining")
     scene["counts as a member"] = await scene.inbox(room)
     await scene.claim(room, order="newest")
-    scene["repeat"] = await scene.offer(room, scene.body("after joining"))
     await scene.together(
         {
             "a second join": member.post("groups/{}/join", group),
@@ -68,15 +67,17 @@ async def _join(scene: Scene, room: Room, outsider: Agent) -> None:
 
 
 async def _share(scene: Scene, room: Room, third: Agent) -> None:
-    await room.sender.post("groups/{}/invitations", room.group_id, invitee_ids=[third.id])
-    await third.post("groups/{}/join", room.group_id)
+    if not succeeded(scene["a join without an invitation"]):
+        answer(await room.sender.post("groups/{}/invitations", room.group_id, invitee_ids=[third.id]))
+        answer(await third.post("groups/{}/join", room.group_id))
     theirs = replace(room, reader=third)
     await scene.send(theirs, "to both")
-    scene["counts before another's ACK"] = await scene.inbox(room)
+    await scene.together({"counts before another's ACK": scene.inbox(room), "another's counts": scene.inbox(theirs)})
     await scene.claim(theirs, order="newest")
     if (third, scene.ids["to both"]) in scene.leases:
         scene["another's ACK"] = await scene.ack(scene.lease(theirs, "to both"))
         scene["counts after another's ACK"] = await scene.inbox(room)
+    scene["repeat"] = await scene.offer(room, scene.body("to both"))
 
 
 async def _leave(scene: Scene, room: Room) -> None:
@@ -101,18 +102,21 @@ async def group_creation(scene: Scene) -> str:
     seen, room = scene.all("creation", "invitee's view", "invitee's groups"), scene.facts["room"]
     group, view = object_at(seen[0].json, "group"), answer(seen[1])
     listed = [one.get("membership") for one in items(seen[2:], "groups") if one.get("id") == room.group_id]
+    named = {"id": room.group_id, "name": scene.body("group"), "owner_id": room.sender.id}
     got = {
         "owner": dig(group, "members", room.sender.id)
         if group.get("owner_id") == room.sender.id
         else "not the creator",
         "invitee": dig(group, "members", room.reader.id),
         "invitee is told": [view.get("membership"), *listed],
+        "invitee is told of": picked(view, named),
         "invitee sees members": bool(view.get("members") or dig(view, "group", "members")),
     }
     expected = {
         "owner": "active",
         "invitee": "pending",
         "invitee is told": ["pending"] * 2,
+        "invitee is told of": named,
         "invitee sees members": False,
     }
     expect("REQ-18: a new group has", got, expected, seen)
@@ -186,14 +190,21 @@ async def group_leaving(scene: Scene) -> Outcome:
 
 
 @GROUPS.check(
-    "group-read-state", meeting, needs=("group-joining", "ack-counts"), fix="Keep a delivery for each member."
+    "group-read-state",
+    meeting,
+    needs=("group-joining", "ack-counts", "inbox-filters"),
+    fix="Keep a delivery for each member.",
 )
 async def group_read_state(scene: Scene) -> str:
-    """Each member has its own lease and read mark on a group's message (REQ-24).
+    """Each member has its own delivery of a group's message, with its own lease and read mark (REQ-24).
 
     One of two recipients claims and acknowledges a message, between two looks at the other's inbox.
     """
     before, after = "counts before another's ACK", "counts after another's ACK"
+    members = {"one that had 1 unread": before, "one that had just joined": "another's counts"}
+    unread = {who: scene.counts(step)["unread"] for who, step in members.items()}
+    what = "REQ-24: after a send to two members, the unread counts are"
+    expect(what, unread, dict(zip(members, (2, 1), strict=True)), scene.all("to both", *members.values()))
     seen = scene.all(before, "another's ACK", after)
     expect(
         "REQ-24: once one member has read a message, another's inbox counts",

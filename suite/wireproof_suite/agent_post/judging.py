@@ -16,6 +16,7 @@ TURNED_DOWN = "turned-down"  # a valid request that the server did not carry out
 class Refusal(NamedTuple):
     status: int
     code: str
+    or_code: str = ""  # where upstream's choice between two is its library's
 
 
 def route(exchange: Exchange) -> str:
@@ -73,27 +74,29 @@ def shape_mismatch(exchange: Exchange) -> Mismatch | None:
 
 
 def expect(what: str, observed: Json, expected: Json, exchange: Exchange | Sequence[Exchange]) -> None:
-    """Fail with `what`, then both values. An answer that has lost its shape is for `response-shapes` to judge."""
+    """Fail with `what`, both values and the route. An answer that has lost its shape is for `response-shapes`."""
     if _is_same(observed, expected):
         return
-    for one in exchange if isinstance(exchange, Sequence) else [exchange]:
+    seen = exchange if isinstance(exchange, Sequence) else [exchange]
+    for one in seen:
         if mismatch := shape_mismatch(one):
             raise NotTested(f"needs a well-formed answer: {mismatch.evidence}", exchange=one)
-    got, wanted = show(observed, 400), show(expected, 400)
-    raise _blaming_caller(
-        Violation(f"{what} {got}, expected {wanted}", expected=wanted, observed=got, exchange=exchange)
-    )
+    got, wanted = (show(side, 400) for side in _differing(observed, expected))
+    evidence = f"{what} {got}, expected {wanted}"
+    if routes := [one for one in dict.fromkeys(map(route, seen)) if one not in what]:
+        evidence += f" ({', '.join(routes)})"
+    raise _blaming_caller(Violation(evidence, expected=wanted, observed=got, exchange=exchange))
 
 
 def expect_refusals(refusals: Iterable[tuple[str, Exchange, Refusal]]) -> Cases:
     """A case for each request. An error without a code is for `error-format` to judge."""
     cases = Cases()
-    for what, exchange, (status, code) in refusals:
+    for what, exchange, (status, code, or_code) in refusals:
         got, wanted = outcome(exchange), f"{status} {code}"
-        if exchange.status == status and text_at(exchange.json, "error", "code") in (code, "", None):
+        if exchange.status == status and text_at(exchange.json, "error", "code") in (code, or_code, "", None):
             cases.add(what, f"{what} got {got}")
         else:
-            evidence = f"{what} got {got}, expected {wanted}"
+            evidence = f"{what} got {got}, expected {wanted} ({route(exchange)})"
             cases.add(what, _blaming_caller(Violation(evidence, expected=wanted, observed=got, exchange=exchange)))
     return cases
 
@@ -114,6 +117,18 @@ def _is_same(observed: Json, expected: Json) -> bool:
     if isinstance(observed, list) and isinstance(expected, list):
         return len(observed) == len(expected) and all(map(_is_same, observed, expected))
     return bool(observed == expected) and isinstance(observed, bool) == isinstance(expected, bool)
+
+
+def _differing(observed: Json, expected: Json) -> tuple[Json, Json]:
+    """Without the members that agree, among which the fault would be hard to find."""
+    if not (isinstance(observed, dict) and isinstance(expected, dict) and observed.keys() == expected.keys()):
+        return observed, expected
+    pairs = {
+        name: _differing(observed[name], expected[name])
+        for name in expected
+        if not _is_same(observed[name], expected[name])
+    }
+    return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}
 
 
 def _blaming_caller(violation: Violation) -> Violation:

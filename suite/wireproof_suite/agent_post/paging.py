@@ -42,7 +42,7 @@ async def paging_last_cursor(scene: Scene) -> str:
     if len(scene.names("history")) > 3 * scene.facts["page"]:
         raise NotTested("the channel is longer than the pages that were read: raise the server's page_size")
     last = scene.all("oldest")[len(_pages(scene, "oldest")) - 1]
-    expect("the last page has the next_cursor", "not empty" if text_at(last.json, "next_cursor") else "", "", last)
+    expect("on the last page, next_cursor is", "set" if text_at(last.json, "next_cursor") else "empty", "empty", last)
     is_full = len(items([last], "messages")) == scene.facts["page"]
     return f"the last page, which is {'full' if is_full else 'not full'}, has an empty next_cursor"
 
@@ -59,7 +59,7 @@ async def paging_listings(scene: Scene) -> str:
             raise NotTested(f"needs two entries in GET {listing}", exchange=scene[listing])
         places = {str(id): place for place, id in enumerate(whole, 1)}
         got = [[places.get(str(one.get("id"))) for one in items([page], member)] for page in seen]
-        expect(f"with limit 1, the first pages of GET {listing} hold its entries", got, [[1], [2]], seen)
+        expect("with limit 1, the first two pages hold the whole listing's entries numbered", got, [[1], [2]], seen)
     return "both listings give their first two entries one at a time"
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wireproof import NotTested, Outcome, gather
 from wireproof.rawjson import is_integer
-from wireproof_suite.agent_post.access import Room, items, pages
+from wireproof_suite.agent_post.access import WRITER, Room, items, pages
 from wireproof_suite.agent_post.capabilities import LEASES, MESSAGES
 from wireproof_suite.agent_post.judging import Refusal, expect, expect_refusals, picked
 from wireproof_suite.agent_post.scenes import Scene, scenario
@@ -18,7 +18,7 @@ _AWKWARD = " e\u0301 \U0001f4ee\t<&>\r\n"  # trimming, normalising or escaping w
 @scenario
 async def reading(scene: Scene) -> None:
     scene.requires(message_count=7, claim_batch=2)
-    scene.facts["room"] = room = await scene.room(sender="writer")
+    scene.facts["room"] = room = await scene.room(WRITER, "reader")
     await scene.send(room, "first", file=scene.sample_file())
     await scene.send(room, "second", body=scene.body("second") + _AWKWARD)
     for name in SENT[2:]:
@@ -123,8 +123,8 @@ async def sequence(scene: Scene) -> str:
     Compares the numbers of six messages that were sent one after another.
     """
     numbers = [scene.message("history", name).get("sequence") for name in [*SENT, "answer"]]
-    rising = sorted(set(filter(is_integer, numbers)))
-    expect("messages sent one after another have the sequences", numbers, rising, scene.all("history"))
+    got = "rising" if numbers == sorted(set(filter(is_integer, numbers))) else numbers
+    expect("messages sent one after another have the sequences", got, "rising", scene.all("history"))
     return "six messages have rising sequences"
 
 
@@ -176,7 +176,7 @@ async def claim_exclusive(scene: Scene) -> str:
     times = Counter(name for step in ("default claim", "newest claim", "race") for name in scene.names(step))
     repeated = sorted(name for name, number in times.items() if number > 1)
     cited = [one for one in scene.all("race") if items([one], "messages")]
-    expect(f"REQ-27: {RACERS} simultaneous claims gave out more than once", repeated, [], cited)
+    expect(f"REQ-27: {RACERS} simultaneous claims gave out, more than once, the messages", repeated, [], cited)
     if not cited:
         raise NotTested("none of the simultaneous claims got a message", exchange=scene.all("race"))
     return f"{RACERS} simultaneous claims gave out {len(scene.names('race'))} messages, each once"

@@ -6,8 +6,8 @@ from wireproof import Outcome, gather
 from wireproof.rawjson import encode, text_at
 from wireproof.wire.exchange import MALFORMED
 from wireproof_suite.agent_post.access import HUB, STRANGER
+from wireproof_suite.agent_post.accounts import accounts
 from wireproof_suite.agent_post.api import path
-from wireproof_suite.agent_post.authentication import accounts
 from wireproof_suite.agent_post.capabilities import REPLY
 from wireproof_suite.agent_post.deduplication import status_of
 from wireproof_suite.agent_post.judging import Refusal, expect, expect_refusals, outcome, picked, receipt, succeeded
@@ -42,7 +42,9 @@ async def replying(scene: Scene) -> None:
     scene["reply"] = await reader.post(_ROUTE, parent, body=scene.body("reply"))
     scene["counts"] = await scene.inbox(room)
     scene["the same as a direct send"] = await scene.offer(room, scene.body("reply"), by=reader)
-    scene["reply to one's own"] = await sender.post(_ROUTE, parent, body=scene.body("reply to one's own"))
+    scene["reply to one's own message"] = await sender.post(
+        _ROUTE, parent, body=scene.body("reply to one's own message")
+    )
     scene["history"] = await scene.history(room)
     text, route = encode(scene.body("malformed")), path(_ROUTE, parent)
     requests: list[RequestOptions] = [
@@ -71,12 +73,13 @@ async def reply_result(scene: Scene) -> str:
     Replies to a message that is unread and unclaimed.
     """
     reply = scene["reply"]
-    got = {"status": reply.object.get("status")} | {
-        name: bool(text_at(reply.json, name)) for name in ("message_id", "channel_id")
+    got = {name: "an id" if text_at(reply.json, name) else "absent" for name in ("message_id", "channel_id")}
+    got |= {
+        "status": reply.object.get("status", "absent"),
+        "results": "present" if "results" in reply.object else "absent",
     }
-    expected = {"status": "sent", "message_id": True, "channel_id": True, "results": False}
-    got["results"] = "results" in reply.object
-    expect("the answer to a reply has", got if succeeded(reply) else outcome(reply), expected, reply)
+    expected = {"status": "sent", "message_id": "an id", "channel_id": "an id", "results": "absent"}
+    expect("the answer to a reply is", got if succeeded(reply) else outcome(reply), expected, reply)
     return "one object with status, message_id and channel_id"
 
 
@@ -92,13 +95,13 @@ async def reply_routing(scene: Scene) -> str:
     Each party replies to the same message; then the history is read.
     """
     history, room = scene.messages("history"), scene.facts["room"]
-    for step, sender in (("reply", room.reader), ("reply to one's own", room.sender)):
+    for step, sender in (("reply", room.reader), ("reply to one's own message", room.sender)):
         expected = {"sender_id": sender.id, "channel_id": room.channel_id, "body": scene.body(step)}
         id = receipt(scene[step]).get("message_id")
         got = next(
             (picked(one, expected) for one in history if one.get("id") == id), f"nothing, after {outcome(scene[step])}"
         )
-        expect(f"for a {step} message, the parent's channel holds", got, expected, scene.all(step, "history"))
+        expect(f"for the {step}, the parent's channel holds", got, expected, scene.all(step, "history"))
     return "both parties' replies are in the parent's channel"
 
 

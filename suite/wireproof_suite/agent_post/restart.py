@@ -2,6 +2,7 @@
 
 from wireproof import NotTested
 from wireproof.rawjson import dig
+from wireproof_suite.agent_post.access import REPEATER, WRITER
 from wireproof_suite.agent_post.capabilities import PERSISTENCE
 from wireproof_suite.agent_post.deduplication import status_of
 from wireproof_suite.agent_post.judging import answer, expect, outcome, succeeded
@@ -16,7 +17,7 @@ async def restarting(scene: Scene) -> None:
     if not (server := scene.run.server):
         raise NotTested("needs a server that Wireproof may restart: pass --start 'COMMAND'")
     scene.requires(message_count=4, claim_batch=2)
-    room = await scene.room()
+    room = await scene.room(WRITER, REPEATER)
     await scene.send(room, "read", file=scene.sample_file())
     await scene.send(room, "leased")
     scene["claim"] = await scene.claim(room, limit=2)
@@ -52,7 +53,7 @@ async def restart_keeps_messages(scene: Scene) -> str:
     got = sorted(scene.names("history", _SENT), key=_SENT.index) if succeeded(seen[0]) else [outcome(seen[0])]
     if "read" in got and "download" in scene and scene["download"].answer.body != File.content:
         got.append("but not the file")
-    expect("after a kill and a restart, the history gives", got, _SENT, seen)
+    expect("after a kill and a restart, the history holds the messages", got, _SENT, seen)
     return "three messages survived SIGKILL"
 
 
@@ -61,7 +62,7 @@ async def restart_keeps_messages(scene: Scene) -> str:
     restarting,
     alone=True,
     replayable=False,
-    needs=("restart-keeps-messages", "ack-counts", "dedup-repeat"),
+    needs=("restart-keeps-messages", "ack-counts", "dedup-repeat", "inbox-filters"),
     fix="Store read marks, leases and comparisons with the messages.",
 )
 async def restart_keeps_state(scene: Scene) -> str:
@@ -71,5 +72,10 @@ async def restart_keeps_state(scene: Scene) -> str:
     """
     got = {"repeat": status_of(scene, "repeat"), **scene.counts("counts"), "ACK": scene.statuses("ACK")}
     expected = {"repeat": "duplicate", "unread": 2, "claimable": 1, "leased": 1, "ACK": ["read"]}
-    expect("after a kill and a restart, the server has", got, expected, scene.all("repeat", "counts", "ACK"))
+    expect(
+        "with one message read, one leased and one waiting, a kill and a restart leave",
+        got,
+        expected,
+        scene.all("repeat", "counts", "ACK"),
+    )
     return "the read mark, the lease and the comparison survived SIGKILL"

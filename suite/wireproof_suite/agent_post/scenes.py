@@ -3,12 +3,12 @@
 import math
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from functools import wraps
-from typing import Any
+from typing import Any, Never
 
 from wireproof import NotTested, Untestable, gather, probe
 from wireproof.rawjson import Json, JsonObject, text_at
 from wireproof.wire.exchange import Exchange
-from wireproof_suite.agent_post.access import HUB, Lease, Room, items, pages
+from wireproof_suite.agent_post.access import Lease, Room, items, pages
 from wireproof_suite.agent_post.api import Agent, path
 from wireproof_suite.agent_post.judging import Refusal, answer, receipt, turned_down
 from wireproof_suite.agent_post.multipart import File, content
@@ -17,6 +17,16 @@ from wireproof_suite.agent_post.session import Session
 Scenario = Callable[[Session], Coroutine[Any, Any, "Scene"]]
 
 BODY_CODEPOINTS = 100  # enough for any body that a scenario labels
+
+
+class _Facts(dict[str, Any]):
+    """What a scenario knows and its checks need. One that it never came to know is `not_tested`, as a step is."""
+
+    def __init__(self, scene: "Scene") -> None:
+        self._scene = scene
+
+    def __missing__(self, name: str) -> Never:
+        raise self._scene.obstacle
 
 
 class Scene:
@@ -28,7 +38,7 @@ class Scene:
         self.setting = self.access.setting
         self.obstacle = NotTested("the scenario left this step out")
         self.ids: dict[str, str] = {}  # of the messages sent, by step
-        self.facts: dict[str, Any] = {}  # what the scenario knows and its checks need
+        self.facts: dict[str, Any] = _Facts(self)
         self.inboxes: list[tuple[Agent, str]] = []
         self.leases: dict[tuple[Agent, str], Lease] = {}
         self.leases_end = math.inf
@@ -98,9 +108,9 @@ class Scene:
         """An id that nothing on the server has."""
         return f"{self.access.label}-nothing"
 
-    async def room(self, sender: str = HUB) -> Room:
+    async def room(self, sender: str, reader: str) -> Room:
         self.requires(body_codepoints=BODY_CODEPOINTS)
-        return await self.access.room(sender, self.title)
+        return await self.access.room(sender, reader)
 
     async def private_room(self, sender: Agent, reader: Agent, messages: int) -> tuple[Room, File | None]:
         """A pair's own channel, and a file if there is space for one."""

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 from wireproof import Allow, NotTested, Run, Untestable, UsageError, gather, probe
 from wireproof.rawjson import dig
 from wireproof.wire.exchange import Exchange
+from wireproof_spec.agent_post.schemas import FEATURES
 from wireproof_suite.agent_post.access import Access
 from wireproof_suite.agent_post.api import Api
 from wireproof_suite.agent_post.judging import answer
 from wireproof_suite.agent_post.options import ADMIN_PASSWORD, API_KEYS
 from wireproof_suite.agent_post.provisioned import Provisioned
-from wireproof_suite.agent_post.spec import FEATURES, POLL_SECONDS, PROFILE, REVISION
+from wireproof_suite.agent_post.spec import POLL_SECONDS, PROFILE, REVISION
 from wireproof_suite.agent_post.supplied import Supplied, supplied_keys
 
 
@@ -46,10 +47,10 @@ class Session:
         return me
 
 
-def _access(run: Run) -> Access:
+async def _access(run: Run) -> Access:
     password = run.settings.variable(ADMIN_PASSWORD)
     run.secrets.add(password)
-    if keys := supplied_keys(run):
+    if keys := await run.observe(lambda: supplied_keys(run)):  # a recording keeps a placeholder for each
         return Supplied(Api(run), keys)
     if password:
         return Provisioned(Api(run), password)
@@ -79,7 +80,7 @@ def _record(run: Run, access: Access) -> None:
 
 @asynccontextmanager
 async def open_session(run: Run) -> AsyncIterator[Session]:
-    access = _access(run)
+    access = await _access(run)
     _record(run, access)
     try:
         yield Session(run, access)

@@ -6,5 +6,4 @@ REVISION = "69d91f670fa625b5394ad384c20c7127318bef93"
 SPEC = Spec("https://github.com/leoli-dev/agent-post/blob/main/docs/")
 
 PROFILE = "transport-invariants"
-FEATURES = ("message_context_v1", "route_reply_v1", "ack_read_v1")
 POLL_SECONDS = 0.5  # between looks at an inbox, for a lease that should have lapsed

@@ -33,6 +33,7 @@ _NO_SEND = {
 async def misspeaking(scene: Scene) -> None:
     agent, to_nobody = await scene.access.agent(0, HUB), b'"to_agent_ids":' + encode([scene.nobody])
     crowd = [f"{scene.nobody}-{number}" for number in range(min(scene.setting("direct_recipients"), 1000) + 1)]
+    too_long = scene.setting("page_size") + 1
     await scene.together(
         {
             **{
@@ -44,7 +45,7 @@ async def misspeaking(scene: Scene) -> None:
             "a send with no recipient": agent.post("messages/direct", to_agent_ids=[], body="x"),
             "a send with too many recipients": agent.post("messages/direct", to_agent_ids=crowd, body="x"),
             "a limit of 0": agent.get("channels", limit=0),
-            "a limit over page_size": agent.get("channels", limit=scene.setting("page_size") + 1),
+            "a limit over page_size": agent.get("channels", limit=too_long),
             "the cursor !!": agent.get("channels", cursor="!!"),
             "health": scene.session.api.request("GET", "/healthz", None),
         }

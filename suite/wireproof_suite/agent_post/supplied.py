@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, suppress
 
 import anyio
 
-from wireproof import NotTested, Run, Untestable, UsageError, gather, probe
+from wireproof import NotTested, Run, Untestable, UsageError, gather, limits, probe
 from wireproof.rawjson import dig, is_integer, list_at, objects_at, strings_at, text_at
 from wireproof.wire.exchange import Exchange
 from wireproof_suite.agent_post.access import Access, Lease, Room, items, pages
@@ -17,11 +17,10 @@ from wireproof_suite.agent_post.judging import answer, needed, outcome
 from wireproof_suite.agent_post.options import API_KEYS
 
 _AGENTS = 3
-_TIDY_ROUNDS = 20
 _USE_IDLE_AGENTS = "supply agents that have no other mail, or the admin password"
 
 
-def supplied_keys(run: Run) -> list[str]:
+async def supplied_keys(run: Run) -> list[str]:
     keys = (run.settings.variable(API_KEYS) or "").replace(",", " ").split()
     for key in keys:
         run.secrets.add(key)
@@ -144,8 +143,9 @@ class Supplied(Access):
 
     async def _drain(self, agent: Agent, channel_id: str, count: int) -> None:
         batch = self.setting("claim_batch")
-        for remaining in range(count, 0, -batch)[:_TIDY_ROUNDS]:
+        for remaining in range(count, 0, -batch)[: limits.PAGES]:
             claimed = await agent.post("inbox/claim", channel_id=channel_id, limit=min(batch, remaining))
             own = filter(self.api.is_own, objects_at(claimed.json, "messages"))
-            if acks := [{"message_id": one.get("id"), "claim_token": one.get("claim_token")} for one in own]:
-                await agent.post("inbox/ack", acks=acks)
+            if not (acks := [{"message_id": one.get("id"), "claim_token": one.get("claim_token")} for one in own]):
+                return
+            await agent.post("inbox/ack", acks=acks)

@@ -99,7 +99,9 @@ async def valid_requests(session: Session) -> str:
             raise Violation(
                 evidence, expected="200, and the request carried out", observed=outcome(exchange), exchange=exchange
             )
-    return f"{count(sum(map(succeeded, answers)), 'request')} carried out"
+    if not (done := sum(map(succeeded, answers))):
+        raise NotTested("no request succeeded")
+    return f"{count(done, 'request')} carried out"
 
 
 @WIRE.watch("liveness", always=True, fix="Answer every request at once. A claim never waits for mail.")

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from wireproof import EvidenceKind, show
 from wireproof.rawjson import JsonObject, dig, text_at
 from wireproof.shapes import describe
-from wireproof_spec.agent_post.schemas import SETTING_NAMES, shape_of_answer
+from wireproof_spec.agent_post.schemas import FEATURES, SETTING_NAMES, shape_of_answer
 from wireproof_suite.agent_post.doctor.transport import HEALTH, INBOX, LIMITS, ME, GetOnly, NoReply
-from wireproof_suite.agent_post.spec import FEATURES
 
 OK, PROBLEM, WARNING, UNKNOWN = "ok", "problem", "warning", "unknown"
 VERIFIED, UNVERIFIED, SUPPORTED, UNSUPPORTED = "verified", "unverified", "supported", "unsupported"
