@@ -1,12 +1,12 @@
 """What only the provider's operator knows."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from wireproof import option, rawjson
 from wireproof.files import read_text
+from wireproof.options import seconds
 from wireproof.rawjson import Json, JsonObject
 from wireproof.shapes import describe
 from wireproof.wire.origins import origin_of
@@ -56,12 +56,6 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _seconds(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise ValueError("give a number of seconds")
-    return float(text)
-
-
 @dataclass(frozen=True)
 class Options:
     query: tuple[str, ...] = option((), "a search that finds jobs; repeatable (default: engineer)", metavar="TEXT")
@@ -84,5 +78,5 @@ class Options:
         None, "application_data and candidate_context that the test job accepts", metavar="FILE", parse=_submission
     )
     wait_for_expiry: float = option(
-        0.0, "wait this long at most for a session to expire", metavar="SECONDS", parse=_seconds
+        0.0, "wait this long at most for a session to expire", metavar="SECONDS", parse=seconds
     )

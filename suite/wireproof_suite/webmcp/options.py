@@ -2,19 +2,13 @@
 
 # ruff: noqa: RUF009  # `option` returns a dataclass field
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from wireproof import App, InProcess, LocalPath, Settings, Url, UsageError, option
+from wireproof.options import seconds
 from wireproof.rawjson import JsonObject
 from wireproof_suite.webmcp.inputs import Declared, TaskFile, load_object, read_call, read_declared, read_tasks
-
-
-def _seconds(text: str) -> float:
-    if not 0 <= float(text) < math.inf:
-        raise ValueError("give a number of seconds, 0 or more")
-    return float(text)
 
 
 def _loaded(given: Any) -> Any:
@@ -23,11 +17,11 @@ def _loaded(given: Any) -> Any:
 
 @dataclass(frozen=True)
 class Options:
-    wait: float = option(1.0, "how long after load tools may register (default: 1)", metavar="SECONDS", parse=_seconds)
+    wait: float = option(1.0, "how long after load tools may register (default: 1)", metavar="SECONDS", parse=seconds)
     call: tuple[tuple[str, JsonObject], ...] = option(
         (), "a call that must work; repeatable", metavar="TOOL=JSON", parse=read_call
     )
-    call_timeout: float | None = option(None, "for one call (default: --timeout)", metavar="SECONDS", parse=_seconds)
+    call_timeout: float | None = option(None, "for one call (default: --timeout)", metavar="SECONDS", parse=seconds)
     state_probe: str | None = option(None, "an expression whose value no read may change", metavar="JAVASCRIPT")
     declared: tuple[Declared, ...] | None = option(
         None, "a JSON list of the tools that must be found", metavar="FILE", parse=read_declared
@@ -41,7 +35,7 @@ class Options:
         metavar="NAME",
         parse=lambda given: given,
     )
-    model_timeout: float = option(120.0, "for a model's answer (default: 120)", metavar="SECONDS", parse=_seconds)
+    model_timeout: float = option(120.0, "for a model's answer (default: 120)", metavar="SECONDS", parse=seconds)
     bridge: Any = option(None, "your own code between a decision and its call", metavar="MODULE:NAME", parse=_loaded)
     browser: str | None = option(
         None, "the Chrome or Chromium to use (default: $CHROME_PATH, or search)", metavar="PATH"
