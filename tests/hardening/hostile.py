@@ -51,6 +51,12 @@ def on_stdio():
             repeat(sys.stderr.buffer.write, MEGABYTE, times=300)
         case "deep" | "wide":
             write(BODIES[trick] + b"\n")
+        case "endless-pages":
+            for number, request in enumerate(map(json.loads, sys.stdin)):
+                hello = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {}}
+                result = hello if request["method"] == "initialize" else {"tools": [], "nextCursor": str(number)}
+                if "id" in request:
+                    write(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode() + b"\n")
         case "children":
             leave_children()
     time.sleep(120)

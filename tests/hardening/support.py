@@ -14,6 +14,9 @@ from wireproof import registry
 HOSTILE = [sys.executable, str(Path(__file__).with_name("hostile.py"))]
 # WebMCP is reached through a browser, and agent-post-runtime reverses the roles; their own tests cover them.
 ON_THE_WIRE = [name for name in registry.protocols() if name not in ("webmcp", "agent-post-runtime")]
+TARGETS = [
+    (name, transport) for name in ON_THE_WIRE for transport in registry.modes_for(name).mode("honest").transports
+]
 
 
 def protocols_on(transport):

@@ -10,13 +10,10 @@ from hypothesis import strategies as st
 
 from tests.engine.toy import judged
 from tests.hardening.mutation import scattered_damage
-from tests.hardening.support import ON_THE_WIRE
-from wireproof import InProcess, limits, rawjson, registry
+from tests.hardening.support import TARGETS
+from wireproof import InProcess, limits, rawjson
 
 SEEDS = int(os.environ.get("MUTATION_SEEDS", "8"))
-TARGETS = [
-    (name, transport) for name in ON_THE_WIRE for transport in registry.modes_for(name).mode("honest").transports
-]
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

@@ -53,12 +53,12 @@ def catalogue(protocol: str) -> dict[str, list[dict[str, Any]]]:
     modes = [mode for mode in modes_of(protocol) if mode.name != HONEST]
     return {
         "checks": checks,
-        "modes": [_mode(mode) for mode in modes if not mode.is_honest],
-        "variants": [_mode(mode) for mode in modes if mode.is_honest],
+        "modes": [_mode(protocol, mode) for mode in modes if not mode.is_honest],
+        "variants": [_mode(protocol, mode) for mode in modes if mode.is_honest],
     }
 
 
-def _mode(mode: Mode) -> dict[str, Any]:
+def _mode(protocol: str, mode: Mode) -> dict[str, Any]:
     return {
         "name": mode.name,
         "summary": mode.summary,
@@ -68,6 +68,7 @@ def _mode(mode: Mode) -> dict[str, Any]:
         "owner": mode.owner,
         "transports": mode.transports,
         "needs": mode.needs,
+        "env": dict(modes_for(protocol).env),
     }
 
 

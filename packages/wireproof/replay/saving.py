@@ -7,6 +7,7 @@ from pathlib import Path
 import anyio
 
 from wireproof.context import Run
+from wireproof.errors import UsageError
 from wireproof.files import write_atomically
 from wireproof.outcomes import Outcome
 from wireproof.proof.fast_clock import FastLoop
@@ -31,4 +32,7 @@ def _rehearse(run: Run, recording: Recording) -> Mapping[str, Outcome]:
         await runner.report()
         return runner.outcomes
 
-    return anyio.run(replay, backend_options={"loop_factory": FastLoop})
+    try:
+        return anyio.run(replay, backend_options={"loop_factory": FastLoop})
+    except UsageError:  # a replay will say the same; the live run's report must not be lost to it
+        return {}

@@ -101,7 +101,7 @@ class Terminal:
         yield self.headline(result)
         rows = [("baseline", baseline_note(self.report, result)), ("layer", result.group), ("rule", result.rule)]
         rows += [("expected", result.expected), ("observed", result.observed)]
-        others = [case for case in result.cases if case.status in (Status.FAIL, Status.WARN)]
+        others = [case for case in dict.fromkeys(result.cases) if case.status in (Status.FAIL, Status.WARN)]
         if len(others) > 1:
             rows += [("case", f"{case.name}: {case.evidence}") for case in others[:_SHOWN_CASES]]
             if len(others) > _SHOWN_CASES:

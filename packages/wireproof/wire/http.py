@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _POLITE_REQUESTS = 4  # at once: a remote host, or a small server with a short listen queue
 _LOOPBACK_REQUESTS = 16
+_SILENCES_BEFORE_HASTE = 2  # in a row; later requests get a tenth of the time, until one is answered
 
 
 class RequestOptions(TypedDict, total=False):
@@ -110,6 +111,7 @@ class Http:
         self._turns = anyio.CapacityLimiter(_POLITE_REQUESTS)
         self._last_answer: float | None = None
         self._last_silence: float | None = None
+        self._silences_in_a_row = 0
         self._home = run.target.url if isinstance(run.target, Url) else ""
         self._named = {origins.origin_of(self._home)}
 
@@ -168,12 +170,16 @@ class Http:
         async with nullcontext() if options.get("burst") else self._turns:
             if self._has_stalled_since(queued):
                 raise WireFailure("not sent: the provider has stopped answering", exchange)
-            with self._deadlines.within(seconds) as scope:
+            patience = seconds / 10 if self._silences_in_a_row >= _SILENCES_BEFORE_HASTE else None
+            with self._deadlines.within(seconds) as scope, anyio.move_on_after(patience) as haste:
                 response = await self._send(method, url, exchange, seconds)
+            if haste.cancelled_caught:
+                raise WireFailure("not waited for: the provider has stopped answering", exchange)
             if scope.cancelled_caught:
+                self._silences_in_a_row += 1
                 self._last_silence = anyio.current_time()
                 raise Silence(f"no answer within {seconds:.3g} s", exchange)
-        self._last_answer = anyio.current_time()
+        self._last_answer, self._silences_in_a_row = anyio.current_time(), 0
         self._deadlines.note_answer()
         if response.keeps_alive and origins.is_loopback(self._home):
             self._turns.total_tokens = _LOOPBACK_REQUESTS

@@ -1,6 +1,5 @@
 """Comparing an answer with what the rule expects, and leaving to other checks what is theirs."""
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -85,7 +84,7 @@ def expect(what: str, observed: Json, expected: Json, exchange: Exchange | Seque
     evidence = f"{what} {got}, expected {wanted}"
     if routes := [one for one in dict.fromkeys(map(route, seen)) if one not in what]:
         evidence += f" ({', '.join(routes)})"
-    raise _blaming_caller(Violation(evidence, expected=wanted, observed=got, exchange=exchange))
+    raise Violation(evidence, expected=wanted, observed=got, exchange=exchange)
 
 
 def expect_refusals(refusals: Iterable[tuple[str, Exchange, Refusal]]) -> Cases:
@@ -97,7 +96,7 @@ def expect_refusals(refusals: Iterable[tuple[str, Exchange, Refusal]]) -> Cases:
             cases.add(what, f"{what} got {got}")
         else:
             evidence = f"{what} got {got}, expected {wanted} ({route(exchange)})"
-            cases.add(what, _blaming_caller(Violation(evidence, expected=wanted, observed=got, exchange=exchange)))
+            cases.add(what, Violation(evidence, expected=wanted, observed=got, exchange=exchange))
     return cases
 
 
@@ -129,10 +128,3 @@ def _differing(observed: Json, expected: Json) -> tuple[Json, Json]:
         if not _is_same(observed[name], expected[name])
     }
     return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}
-
-
-def _blaming_caller(violation: Violation) -> Violation:
-    """Each expectation is a failure site of its own, for which the proof can demand a mode."""
-    caller = sys._getframe(2)
-    violation.sites.add((caller.f_code.co_filename, caller.f_lineno))
-    return violation

@@ -9,8 +9,8 @@ _INTEGRATIONS = Spec("https://github.com/thyn-ai/algenta-integrations/blob/main/
 
 PROFILES_CONTRACT = _INTEGRATIONS.section("tool contract", "contracts/integration-tool-contract.json")
 ERRORS = Spec("https://github.com/thyn-ai/algenta-sdk/blob/main/").section("errors", "docs/errors.md")
-SDK = Spec("https://pypi.org/project/algenta-sdk/").section("algenta-sdk")
-MCP_SERVER = Spec("https://pypi.org/project/algenta-mcp/").section("algenta-mcp")
+SDK = Spec("https://github.com/thyn-ai/algenta-sdk").section("algenta-sdk")
+MCP_SERVER = Spec("https://docs.algenta.ai/sdk/mcp").section("algenta-mcp")
 
 
 def scenario(number: int) -> Citation:
