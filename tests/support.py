@@ -9,16 +9,27 @@ from pathlib import Path
 
 import pytest
 
+from wireproof import registry
+
 ROOT = Path(__file__).parent.parent
 WIREPROOF = [sys.executable, "-m", "wireproof"]
+
+
+def not_run(why):
+    """In CI, everything must run."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"not run: {why}")
+
+
+def require_provable(protocol):
+    if lack := registry.modes_for(protocol).lacks():
+        not_run(lack)
 
 
 def upstream_data(*parts):
     """A path among the upstream schemas and vectors, which are kept outside the project."""
     path = Path(os.environ.get("WIREPROOF_DATA", ROOT.parent / "shared" / "data"), *parts)
     if not path.exists():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"not run: {path} is missing; set WIREPROOF_DATA to the folder of upstream data")
+        not_run(f"{path} is missing; set WIREPROOF_DATA to the folder of upstream data")
     return path
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests import reference
-from tests.support import ROOT, cli
+from tests.support import ROOT, cli, require_provable
+from wireproof import registry
 
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 
@@ -31,6 +32,8 @@ def test_generated_tables_are_current():
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=named)
 def test_shell_blocks_run(page, tmp_path):
+    if page.stem in registry.protocols():
+        require_provable(page.stem)
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for number, block in enumerate(blocks(page, "sh")):
         (folder := tmp_path / str(number)).mkdir()

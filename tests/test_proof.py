@@ -4,12 +4,18 @@ from functools import cache
 
 import pytest
 
+from tests.support import require_provable
 from wireproof import registry
 from wireproof.proof.matrix import gaps
 from wireproof.proof.trial import run_trial
 
 PROTOCOLS = registry.protocols("modes")
 trial_of = cache(run_trial)
+
+
+@pytest.fixture(autouse=True)
+def provable(protocol):
+    require_provable(protocol)
 
 
 def plan(protocol):

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support import ROOT
+from wireproof import registry
 
 pytestmark = pytest.mark.interop
 
@@ -33,6 +34,6 @@ def test_an_installed_copy_checks_and_proves(source, tmp_path):
     assert (
         json.loads(run(wireproof, "run", "cgp", "--json", "--", wireproof, "serve", "cgp"))["verdict"] == "conformant"
     )
-    protocols = [one["name"] for one in json.loads(run(wireproof, "list", "--json"))["protocols"]]
-    protocols.remove("webmcp")  # its driver is an extra
-    assert json.loads(run(wireproof, "prove", *protocols, "--mode", "honest", "--json"))["holds"]
+    proof = json.loads(run(wireproof, "prove", "--mode", "honest", "--json"))
+    assert proof["holds"]
+    assert {one["protocol"] for one in proof["protocols"]} == set(registry.protocols()) - {"webmcp"}  # an extra

@@ -12,7 +12,7 @@ import anyio
 import psutil
 import pytest
 
-from tests.support import WIREPROOF
+from tests.support import WIREPROOF, require_provable
 from tests.webmcp.support import findings, in_browser, loopback, page
 from wireproof import UsageError
 from wireproof_misbehave.webmcp import MODES
@@ -22,6 +22,11 @@ from wireproof_suite.webmcp.browser.chromium import find_browser, launch_options
 from wireproof_suite.webmcp.browser.gate import Gate
 
 pytestmark = pytest.mark.xdist_group("webmcp")  # beside the proof, whose browser they share
+
+
+@pytest.fixture(autouse=True)
+def browser_is_there():
+    require_provable("webmcp")
 
 
 def test_by_default_only_tools_hinted_read_only_are_called():

@@ -3,8 +3,9 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import cache
 
-from wireproof import Modes, Settings
+from wireproof import Modes, Settings, UsageError
 from wireproof.proof.modes import Mode
 from wireproof_misbehave.webmcp import consumers, definitions, effects, execution, runtime, variants
 from wireproof_providers.webmcp import Shop
@@ -22,6 +23,20 @@ async def _in_one_browser(mode: Mode, transport: str, settings: Settings) -> Asy
         yield staged
 
 
+def _lacks() -> str | None:
+    """A run on a page of our own says whether there is a driver and a browser that has WebMCP."""
+    from wireproof.proof.trial import run_trial
+
+    try:
+        return run_trial("webmcp", "honest", "http").report.reason
+    except UsageError as error:
+        return str(error)
+
+
 MODES = Modes(
-    Shop, topics=[runtime, definitions, execution, effects, consumers, variants], real_time=True, stage=_in_one_browser
+    Shop,
+    topics=[runtime, definitions, execution, effects, consumers, variants],
+    real_time=True,
+    lacks=cache(_lacks),
+    stage=_in_one_browser,
 )

@@ -45,9 +45,13 @@ def _prove(parsed: Namespace) -> tuple[Any, bool]:
         raise UsageError("--transport goes with --suite: the proof uses every transport")
     chosen = parsed.protocols or protocols("modes")
     for protocol in chosen:
-        modes_for(protocol)  # a misspelt name is refused before the long wait
+        if (lack := modes_for(protocol).lacks()) and parsed.protocols:  # refused before the long wait
+            raise UsageError(lack)
     proofs = []
     for protocol in chosen:
+        if lack := modes_for(protocol).lacks():
+            print(f"{protocol}: not run: {lack}", file=sys.stderr)
+            continue
         with progress_line() as progress:
             proofs.append(prove(protocol, modes=parsed.mode, jobs=parsed.jobs, progress=progress))
         if not parsed.json:

@@ -110,6 +110,7 @@ class Modes:
     needs: `run` arguments that every mode is proved with.
     env: variables, such as test credentials, that the proof gives both sides.
     real_time: the providers use threads, processes or a browser, so the proof may not speed up the clock.
+    lacks: says what this machine lacks for the proof, such as a browser; None if nothing.
     stage: replaces how the proof brings up a mode; it yields the settings with their target.
     """
 
@@ -119,6 +120,7 @@ class Modes:
     needs: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     real_time: bool = False
+    lacks: Callable[[], str | None] = lambda: None
     stage: Stage | None = None
 
     @cached_property

@@ -16,14 +16,23 @@ from wireproof.text import show
 from wireproof.wire import origins
 from wireproof.wire.connections import CannotConnect, ConnectionLost, Connections, NotSendable
 from wireproof.wire.deadlines import Deadlines
-from wireproof.wire.exchange import Exchange, Message, NetworkFault, OverLimit, Refused, Silence, WireFailure
+from wireproof.wire.exchange import (
+    MAY_GO_UNANSWERED,
+    Exchange,
+    Message,
+    NetworkFault,
+    OverLimit,
+    Refused,
+    Silence,
+    WireFailure,
+)
 
 if TYPE_CHECKING:
     from wireproof.context import Run
 
 _POLITE_REQUESTS = 4  # at once: a remote host, or a small server with a short listen queue
 _LOOPBACK_REQUESTS = 16
-_SILENCES_BEFORE_HASTE = 2  # in a row; later requests get a tenth of the time, until one is answered
+_SILENCES_BEFORE_HASTE = 2  # in a row
 
 
 class RequestOptions(TypedDict, total=False):
@@ -112,6 +121,7 @@ class Http:
         self._last_answer: float | None = None
         self._last_silence: float | None = None
         self._silences_in_a_row = 0
+        self._slowest_answer = 0.0
         self._home = run.target.url if isinstance(run.target, Url) else ""
         self._named = {origins.origin_of(self._home)}
 
@@ -170,21 +180,29 @@ class Http:
         async with nullcontext() if options.get("burst") else self._turns:
             if self._has_stalled_since(queued):
                 raise WireFailure("not sent: the provider has stopped answering", exchange)
-            patience = seconds / 10 if self._silences_in_a_row >= _SILENCES_BEFORE_HASTE else None
-            with self._deadlines.within(seconds) as scope, anyio.move_on_after(patience) as haste:
+            sent = anyio.current_time()
+            with self._deadlines.within(seconds) as scope, anyio.move_on_after(self._haste(seconds)) as haste:
                 response = await self._send(method, url, exchange, seconds)
             if haste.cancelled_caught:
                 raise WireFailure("not waited for: the provider has stopped answering", exchange)
             if scope.cancelled_caught:
-                self._silences_in_a_row += 1
+                self._silences_in_a_row += MAY_GO_UNANSWERED not in exchange.tags
                 self._last_silence = anyio.current_time()
                 raise Silence(f"no answer within {seconds:.3g} s", exchange)
         self._last_answer, self._silences_in_a_row = anyio.current_time(), 0
+        self._slowest_answer = max(self._slowest_answer, self._last_answer - sent)
         self._deadlines.note_answer()
         if response.keeps_alive and origins.is_loopback(self._home):
             self._turns.total_tokens = _LOOPBACK_REQUESTS
         exchange.reply = Message(b"", f"HTTP {response.status}", response.headers, response.status)
         return Stream(self._run, exchange, response, scope.deadline, seconds)
+
+    def _haste(self, seconds: float) -> float | None:
+        """A shorter wait while the provider seems dead. Requests are still sent, since some of them tidy up."""
+        if self._silences_in_a_row < _SILENCES_BEFORE_HASTE:
+            return None
+        patience = max(seconds / 10, 3 * self._slowest_answer)
+        return patience if patience < seconds else None
 
     def _has_stalled_since(self, queued: float) -> bool:
         """Whether every turn was spent on a request that timed out; without this each would cost a timeout."""
