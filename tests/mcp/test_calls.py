@@ -6,7 +6,7 @@ import pytest
 
 from tests.mcp.running import findings, run_on
 from wireproof import Allow, UsageError
-from wireproof_misbehave.mcp.calls import ContentAsString
+from wireproof_misbehave.mcp.calls import ContentAsString, NanInResult
 from wireproof_providers.mcp.harbour import HarbourServer
 
 WRITE = {"allow": Allow.WRITE}
@@ -73,9 +73,18 @@ def test_bad_options_are_usage_errors(options, message):
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-@pytest.mark.parametrize("content", ["PASSWORD=correct-horse-battery", [{"type": "text", "txt": "correct-horse"}]])
+@pytest.mark.parametrize(
+    "content", ["PASSWORD=correct-horse-battery", "horse", [{"type": "text", "txt": "correct-horse"}]]
+)
 def test_a_tools_output_stays_out_of_the_report(transport, content):
     leaky = type("Leaky", (ContentAsString,), {"edits": {"content": content}})
     report = run_on(leaky, transport)
     assert list(findings(report)) == ["tools-result-shape"]
+    assert "horse" not in report.to_json()
+
+
+def test_a_result_that_is_not_json_stays_out_of_the_report():
+    leaky = type("Leaky", (NanInResult,), {"edits": NanInResult.edits | {"content/0/text": "correct-horse"}})
+    report = run_on(leaky)
+    assert list(findings(report)) == ["stdio-stdout-clean"]
     assert "horse" not in report.to_json()

@@ -4,7 +4,7 @@ from typing_extensions import override
 
 from wireproof import misbehaviour, variant
 from wireproof_misbehave.edits import DROP
-from wireproof_misbehave.mcp.overlays import STDIO, EditsResult, EditsTool, Interjects, Legacy
+from wireproof_misbehave.mcp.overlays import STDIO, EditsResponse, EditsResult, EditsTool, Interjects, Legacy
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.server import Json, Request, RpcError, Tool, structured_result, text_result
 from wireproof_spec.schema import Problem
@@ -94,12 +94,27 @@ class NoStructured(EditsResult):
 
 
 @misbehaviour(
-    "wrong-structured", trips={"tools-structured-matches": '/structuredContent/metres is "4.2", expected a number'}
+    "wrong-structured",
+    trips={"tools-structured-matches": "/structuredContent/metres is a string of 3 characters, expected a number"},
 )
 class WrongStructured(EditsResult):
     """Returns structured content that breaks its output schema."""
 
     method, edits = "high_water", {"structuredContent/metres": "4.2"}
+
+
+@misbehaviour("call-without-id", trips={"rpc-one-response": "the result of tools/call has no id"})
+class CallWithoutId(EditsResponse, Legacy):
+    """Leaves the id out of one tool's response."""
+
+    method, edits = "survey", {"id": DROP}
+
+
+@misbehaviour("nan-in-result", trips={"stdio-stdout-clean": "looks like a result, but is not JSON"}, transports=STDIO)
+class NanInResult(EditsResult, Legacy):
+    """Writes NaN in a tool's result, as Python's json module does."""
+
+    method, edits = "high_water", {"structuredContent/metres": float("nan")}
 
 
 @misbehaviour("structured-only", warns={"tools-structured-text": "structuredContent and no content"}, transports=STDIO)

@@ -116,6 +116,8 @@ async def invalid_calls(era: Era) -> list[Call]:
     for listed in [one for one in await permitted(era) if not needs_task(era, one)][:_MOST_CALLS]:
         if invalid := next(invalid_arguments(listed.tool.get("inputSchema"), default_dialects(era)), None):
             calls.append(Call(listed, invalid.arguments, flaw=invalid.flaw, omits=invalid.omits))
+    if not calls and any(dig(one.tool, "inputSchema", "required") for one in await permitted(era)):
+        raise NotTested("no arguments could be shown to break the schema of a tool that may be called")
     if not calls:
         raise NotTested("no tool that takes arguments declares readOnlyHint: pass --allow disposable, on a test server")
     return await make_all(era, sorted(calls, key=lambda call: not call.omits)[:_MOST_REFUSALS])

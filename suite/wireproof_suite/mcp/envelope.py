@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from wireproof import NotApplicable, NotTested, Violation, check, count, judge_liveness, show
 from wireproof.rawjson import JsonObject, dig, object_at, objects_at
+from wireproof.wire.exchange import OPAQUE
 from wireproof_spec.mcp.formats import META_KEY
 from wireproof_spec.mcp.names import LISTS
 from wireproof_spec.mcp.schemas import notification_shape
 from wireproof_spec.schema import INTEGER, STRING, Shape, record
+from wireproof_suite.mcp.client import Connection
 from wireproof_suite.mcp.evidence import misshapen, quote, seen
+from wireproof_suite.mcp.replies import is_same_id, unbatched
 from wireproof_suite.mcp.session import Session
 from wireproof_suite.mcp.spec import JSON_RPC, modern
 from wireproof_suite.mcp.traffic import Said
@@ -69,6 +72,21 @@ async def rpc_error_shape(session: Session) -> str:
     return f"{count(len(errors), 'error')}, each with a code and a message"
 
 
+def _judge_handlers_ids(connection: Connection) -> None:
+    """A server that echoes ids may still lose one where a tool, resource or prompt builds the response."""
+    opening = connection.opening
+    if not opening or not is_same_id(opening.sent.get("id"), opening.response.get("id")):
+        return  # the checks of ids own that
+    for reply in connection.link.replies:
+        if OPAQUE not in reply.exchange.tags or (sent := reply.sent.get("id")) is None:
+            continue
+        meanwhile = (one for line in reply.exchange.meanwhile for one in unbatched(line.json) if one.get("id") is None)
+        for response in [reply.response] if reply.response else meanwhile:
+            if "result" in response and not is_same_id(sent, response.get("id")):
+                observed = f"the id {show(response['id'], 40)}" if "id" in response else "no id"
+                raise Violation(**seen(f"the result of {reply.method} has", observed, show(sent), reply.exchange))
+
+
 @check("rpc-one-response", spec=_RESPONSE, watch=True, fix="Send exactly one response for each request.")
 async def rpc_one_response(session: Session) -> str:
     """No request is answered twice, and no response is for a request that was never sent."""
@@ -93,6 +111,8 @@ async def rpc_one_response(session: Session) -> str:
                 **seen("a response has the id", show(said.message["id"], 40), "that of a request", said.exchange)
             )
         answered.add(key)
+    for connection in session.in_order():
+        _judge_handlers_ids(connection)
     return f"{count(len(judged), 'response')}, none repeated or unasked"
 
 

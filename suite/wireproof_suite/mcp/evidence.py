@@ -15,6 +15,7 @@ from wireproof_suite.mcp.replies import Reply
 
 _OWNED_ELSEWHERE = re.compile(r"/(resultType|ttlMs|cacheScope|nextCursor|_meta/io\.modelcontextprotocol.*)$")
 _LONGEST_QUOTE = 16
+_PROTOCOL_WORD = re.compile(r"/error/code|(?!/structuredContent).*/(type|role|level)")
 
 
 class Evidence(TypedDict):
@@ -47,12 +48,12 @@ def unanswered(asked: str, failure: NoAnswer) -> Evidence:
     return {"evidence": evidence, "expected": "an answer", "observed": failure.evidence, "exchange": failure.exchange}
 
 
-def quote(value: Json, exchange: Exchange) -> str:
-    """A value from a reply; if the reply may hold secrets, anything long is only described."""
+def quote(value: Json, exchange: Exchange, pointer: str = "") -> str:
+    """A value from a reply. If that may hold secrets, text is only described, unless it is a word of the protocol."""
     if OPAQUE in exchange.tags:
         if isinstance(value, dict | list) and value:
             return "an object" if isinstance(value, dict) else "an array"
-        if isinstance(value, str) and len(value) > _LONGEST_QUOTE:
+        if isinstance(value, str) and len(value) > (_LONGEST_QUOTE if _PROTOCOL_WORD.fullmatch(pointer) else 0):
             return f"a string of {count(len(value), 'character')}"
     return show(value, 80)
 
@@ -61,7 +62,8 @@ def misshapen(subject: str, problem: Problem, exchange: Exchange) -> Evidence:
     if problem.is_missing:
         evidence, expected, observed = describe(subject, problem)
         return {"evidence": evidence, "expected": expected, "observed": observed, "exchange": exchange}
-    return seen(f"{subject}: {problem.where} is", quote(problem.value, exchange), problem.expected, exchange)
+    observed = quote(problem.value, exchange, problem.pointer)
+    return seen(f"{subject}: {problem.where} is", observed, problem.expected, exchange)
 
 
 def all_problems(reply: Reply, revision: str) -> Iterator[Problem]:

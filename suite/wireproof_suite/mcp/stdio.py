@@ -1,5 +1,7 @@
 """The stdio transport."""
 
+import re
+
 from wireproof import Concern, Isolation, Level, NotApplicable, NotTested, Violation, check, count, show
 from wireproof.rawjson import encode
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, OPAQUE, Message, NoAnswer
@@ -17,6 +19,7 @@ _STDIO = modern("basic/transports/stdio")
 _ONLY = ("stdio",)
 _EXIT_SECONDS = 5.0
 _FOREIGN_ID = "id-é漢"
+_RESULT_MEMBER = re.compile(rb"""[{,]\s*["']?(result|contents?|structuredContent|messages)["']?\s*:""")
 
 
 def printed(session: Session) -> list[tuple[StdioLink, Message]]:
@@ -57,6 +60,10 @@ async def stdio_stdout_clean(session: Session) -> str:
         if line.body.strip():
             # A message may follow on the same line, and may hold a tool's output.
             text = line.body.partition(b'{"')[0] if link.messages_in(line) else line.body
+            if _RESULT_MEMBER.search(text):
+                flaw = f"is not JSON ({line.json_error})" if line.json_error else "has no JSON-RPC envelope"
+                observed = f"a line that looks like a result, but {flaw}"
+                raise Violation(**seen("stdout has", observed, "only JSON-RPC messages", stray(link, line, OPAQUE)))
             quoted = stray(link, Message(text))
             raise Violation(**seen("stdout has the line", show(text.rstrip(b"\r")), "only JSON-RPC messages", quoted))
     for link, line in strays:

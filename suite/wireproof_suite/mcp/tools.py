@@ -275,14 +275,15 @@ async def modern_header_annotations(era: Era) -> Outcome:
     """Each `x-mcp-header` is a unique HTTP token, on a string, integer or boolean reached through `properties`."""
 
     def judge(listed: Listed) -> None:
-        annotated = list(header_annotations(listed.tool["inputSchema"]))
+        annotated = found[listed]
         uses = Counter(str(part["x-mcp-header"]).lower() for _, part in annotated)
         for pointer, part in annotated:
             if expected := _header_flaw(pointer, part, uses):
                 subject = f"{listed.label}: /inputSchema{pointer[:200]}/x-mcp-header is"
                 raise Violation(**seen(subject, show(part["x-mcp-header"]), expected, listed.exchange))
 
-    tools = [listed for listed in await listed_tools(era) if any(header_annotations(listed.tool.get("inputSchema")))]
+    found = {listed: list(header_annotations(listed.tool.get("inputSchema"))) for listed in await listed_tools(era)}
+    tools = [listed for listed, annotated in found.items() if annotated]
     if not tools:
         raise NotApplicable("no tool mirrors an argument in a header")
     return judge_tools(tools, judge, "the header annotations are lawful")
