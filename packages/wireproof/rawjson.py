@@ -10,7 +10,9 @@ from wireproof import limits
 Json = Any
 JsonObject = dict[str, Any]
 
-_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
+_STRING = re.compile(rb'"[^"]*"?')
+_CONTAINER = re.compile(rb"\s*+[\[{]")
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{},"'))
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
 
@@ -38,12 +40,13 @@ def measure(data: bytes) -> tuple[int, bool]:
     """About how many values parsing would build, and whether they nest too deep, without building them."""
     if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH and len(data) < 4096:
         return data.count(b","), False
-    if not data[:64].lstrip().startswith((b"{", b"[")):
+    if not _CONTAINER.match(data):
         return 0, False
     quotes = data.count(b'"') - data.count(b'\\"')
     if quotes > 4 * limits.RUN_JSON_VALUES:
         return quotes // 2, False
-    skeleton = _STRING.sub(b"", data)
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+    skeleton = _STRING.sub(b"", marks.replace(b'""', b""))  # most strings are empty by now, and the pattern is slow
     brackets = skeleton.translate(_AS_SQUARE, _NOT_BRACKETS)
     values = skeleton.count(b",") + brackets.count(b"[")
     if values > limits.RUN_JSON_VALUES:

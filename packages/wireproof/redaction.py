@@ -1,18 +1,25 @@
 """Recognising secrets, and removing them from text in the forms a provider may echo them."""
 
 import base64
+import html
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from functools import cache
 from itertools import pairwise
-from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 REDACTED = "[redacted]"
 PLACEHOLDER = re.compile(r"redacted-\d+-x*")
 
-_SECRET_NAME = re.compile(r"key|token|secret|passw|passphrase|pwd|auth|bearer|cookie|credential|signature|^sig$", re.I)
+_SECRET_NAME = re.compile(
+    r"key|token|secret|passw|passphrase|pass$|pwd|auth|bearer|cookie|credential|signature|^sig$", re.I
+)
 _TOKEN_LIKE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+=~-]{20,}|(sk|pk|ghp|gho|xox[a-z]|glpat|eyJ)[\w.-]{16,}")
+_PAIR = re.compile(r"""([\w.-]++)\\?["']?\s*[:=]\s*\\?["']?(?=((?:(?i:bearer|basic|token) +)?[^\s"'\\;,&}]+))""")
+_ESCAPABLE = re.compile(r"[^A-Za-z0-9_.~-]")
+_ALSO = {" ": ["+"], "'": ["&apos;", "&#039;", "'\"'\"'"]}
 _SHORTEST = 4  # a shorter value would blank out ordinary words
 _SHORTEST_UNNAMED = 8
 
@@ -23,14 +30,22 @@ class Secrets:
     def __init__(self) -> None:
         self._secret_of: dict[str, int] = {}
         self._longest_first: list[str] | None = None
+        self._escaped: dict[str, re.Pattern[str]] = {}
 
     def add(self, value: object) -> None:
         """Keep `value` out of every output. Anything but a string is ignored, so raw JSON can be passed."""
-        if isinstance(value, str) and len(value) >= _SHORTEST and value not in self._secret_of:
-            number = len(self._secret_of)
-            for form in _forms(value):
-                self._secret_of.setdefault(form, number)
-            self._longest_first = None
+        if not isinstance(value, str) or len(value) < _SHORTEST or value in self._secret_of:
+            return
+        number = len(self._secret_of)
+        for form in _forms(value):
+            self._secret_of.setdefault(form, number)
+        if _ESCAPABLE.search(value):
+            self._escaped[value] = re.compile("".join(map(_spellings, value)))
+        self._longest_first = None
+        self.add(value.strip())
+        for line in value.splitlines():  # a key in PEM form is printed, and recorded, line by line
+            if len(line) >= _SHORTEST_UNNAMED:
+                self.add(line)
 
     def add_named(self, name: str, value: str) -> None:
         """A header or variable that the user passed: secret unless it is both short and plainly named."""
@@ -66,9 +81,10 @@ class Secrets:
         self.add(parts.password)
         if password:
             self.add(f"{user}:{password}")
-        for name, value in parse_qsl(parts.query):
-            if _SECRET_NAME.search(name) or _TOKEN_LIKE.fullmatch(value):
-                self.add(value)
+        for name, _, value in (pair.partition("=") for pair in parts.query.split("&")):
+            if _SECRET_NAME.search(name) or _TOKEN_LIKE.fullmatch(unquote(value)):
+                for reading in (value, unquote(value), unquote_plus(value)):
+                    self.add(reading)
         for segment in parts.path.split("/"):
             if _TOKEN_LIKE.fullmatch(segment):
                 self.add(segment)
@@ -87,6 +103,9 @@ class Secrets:
                 self.add(value or word)
             elif " " in word:
                 self.add_arguments(word.split())  # the script of `sh -c`
+            for inner_name, inner_value in _PAIR.findall(word):  # a header, a JSON object, a connection string
+                if _SECRET_NAME.search(inner_name) and not inner_value.startswith(("/", "${")):
+                    self.add_named(inner_name, inner_value)
             self.add_url(word)
             self.add_url(value)
 
@@ -95,19 +114,30 @@ class Secrets:
         if self._longest_first is None:
             self._longest_first = sorted(self._secret_of, key=len, reverse=True)
         for form in self._longest_first:
-            if form in text:
-                placeholder = f"redacted-{self._secret_of[form]}-".ljust(len(form), "x")
-                text = text.replace(form, placeholder if numbered else REDACTED)
+            if form in self._escaped or form in text:
+                placeholder = f"redacted-{self._secret_of[form]}-".ljust(len(form), "x") if numbered else REDACTED
+                escaped = self._escaped.get(form)
+                text = escaped.sub(placeholder, text) if escaped else text.replace(form, placeholder)
         return text
+
+
+@cache
+def _spellings(character: str) -> str:
+    """A pattern for one character as JSON (once or twice over), URLs, HTML and shells may escape it."""
+    if not _ESCAPABLE.match(character):
+        return re.escape(character)
+    code = ord(character)
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    percent = "".join(f"%{byte:02x}" for byte in character.encode(errors="surrogatepass"))
+    in_json = [json.dumps(character)[1:-1], "".join(f"\\u{unit}" for unit in units), "\\" + character]
+    others = [character, percent, html.escape(character), f"&#{code};", f"&#x{code:x};", *_ALSO.get(character, ())]
+    spellings = {*in_json, *(json.dumps(one)[1:-1] for one in in_json), *others}
+    return f"(?i:{'|'.join(map(re.escape, sorted(spellings, key=len, reverse=True)))})"
 
 
 def _forms(secret: str) -> Iterator[str]:
     raw = secret.encode(errors="backslashreplace")
-    escaped = json.dumps(secret)[1:-1]
-    yield from (secret, escaped, escaped.replace("/", "\\/"), json.dumps(escaped)[1:-1])
-    yield from (json.dumps(secret, ensure_ascii=False)[1:-1], quote(raw, safe=""), quote(raw), quote_plus(raw))
-    yield secret.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
-    yield from (raw.hex(), raw.hex().upper())
+    yield from (secret, raw.hex(), raw.hex().upper())
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
         yield encode(raw).decode()
         # Inside a longer base64 text the secret has three alignments; its edge characters mix with its neighbours.

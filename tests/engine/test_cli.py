@@ -136,3 +136,33 @@ def test_help_imports_none_of_the_stack():
     )
     assert "validate" in done.stdout
     assert not any(name in done.stderr for name in ("anyio", "httpx", "pydantic", "argparse"))
+
+
+DIES_WHEN_ASKED = """
+import os, socket, sys
+listener = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+while not listener.accept()[0].recv(1):
+    pass
+os._exit(7)
+"""
+
+
+def test_a_started_server_that_dies_is_the_providers_fault_and_not_the_networks():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    start = shlex.join([sys.executable, "-c", DIES_WHEN_ASKED, str(port)])
+    done = cli("run", "cgp", "--start", start, f"http://127.0.0.1:{port}")
+    assert (done.returncode, "exited with status 7" in done.stdout) == (1, True)
+
+
+def test_an_unusable_proxy_is_one_line():
+    done = cli("run", "cgp", "http://provider.invalid", env={"ALL_PROXY": "gopher://127.0.0.1:1", "NO_PROXY": ""})
+    assert (done.returncode, "proxy or CA settings" in done.stderr) == (2, True)
+
+
+def test_output_that_cannot_be_written_is_one_line(tmp_path):
+    (loop := tmp_path / "loop.json").symlink_to(loop)
+    assert "its links form a loop" in cli("run", "cgp", "--report", loop, "--", "true").stderr
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*WIREPROOF, "list", "cgp"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (2, "wireproof: cannot write the output: No space left on device\n")

@@ -109,6 +109,7 @@ def test_a_verdict_over_redacted_bytes_is_not_given(recorded):
         ({"format": "wireproof-recording/2"}, "has the format 'wireproof-recording/2'"),
         ({"protocol": "cgp"}, "is a recording of cgp"),
         ({"exchanges": [{}]}, "is damaged at /exchanges/0/name"),
+        ({"pipes": [{"name": "a", "rank": [], "lines": [{"base64": "abc"}]}]}, "is damaged at /pipes/0/lines/0"),
     ],
 )
 def test_an_unusable_recording_is_refused_by_name(recorded, change, message):

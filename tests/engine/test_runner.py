@@ -193,3 +193,20 @@ def test_a_server_that_hangs_on_everything_is_sent_few_requests():
 def test_a_mistake_in_the_call_is_a_usage_error(choices, message):
     with pytest.raises(UsageError, match=message):
         run_toy(toy_check("rule", ending("fine")), **choices)
+
+
+def test_nor_is_one_that_sends_its_headers_before_it_takes_its_turn():
+    working = anyio.Semaphore(1)
+
+    async def app(scope, receive, send):
+        if scope["type"] == "http":
+            await send({"type": "http.response.start", "status": 200})
+            async with working:
+                await anyio.sleep(2)
+            await send({"type": "http.response.body", "body": b"done"})
+
+    async def judge(run):
+        return f"{len(await gather(*(run.http.request('POST', run.url) for _ in range(60))))} answers"
+
+    run = partial(wireproof.run_async, toy_suite(toy_check("queue", judge)), wireproof.App(app))
+    assert anyio.run(run, backend_options={"loop_factory": FastLoop})["queue"].evidence == "60 answers"

@@ -17,7 +17,7 @@ MEGABYTE = b"x" * (1 << 20)
 NOTIFICATION = b'{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"again"}}\n'
 BODIES = {
     "deep": b"[" * 100_000 + b"]" * 100_000,
-    "wide": b"[" + b"{}," * 9_000_000 + b"{}]" if trick == "wide" else b"",
+    "wide": b" " * 100 + b"[" + b"{}," * 9_000_000 + b"{}]" if trick == "wide" else b"",
 }
 
 
@@ -86,6 +86,9 @@ def answer(connection):
             case "endless-sse":
                 write(head(200, "Content-Type: text/event-stream"))
                 repeat(write, (b"data: " + NOTIFICATION + b"\n") * 100)
+            case "endless-event":
+                write(head(200, "Content-Type: text/event-stream"))
+                repeat(write, b"data: twenty bytes here\n" * 10_000)
             case "gzip-bomb":
                 write(head(200, as_json, "Content-Encoding: gzip"))
                 packer = zlib.compressobj(wbits=31)

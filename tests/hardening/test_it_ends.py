@@ -44,6 +44,7 @@ FLOODS = [
     ("http", "flood", " MiB"),
     ("http", "gzip-bomb", " MiB"),
     ("http", "endless-sse", "Wireproof's limit of"),
+    ("http", "endless-event", " MiB"),
     ("http", "deep", "limit of 200 levels"),
     ("http", "wide", "limit of 2,000,000 JSON values"),
     ("http", "redirect-loop", "limit of 5 redirects|answered 307"),

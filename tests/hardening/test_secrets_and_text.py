@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import wireproof
 from tests.engine.toy import judged, scripted
 from tests.support import cli
 from wireproof import show
@@ -105,3 +106,38 @@ def test_a_providers_text_is_inert_in_every_output(tmp_path):
     assert "<script>alert" not in written["html"]
     ElementTree.fromstring(written["xml"].encode())
     assert shlex.split(json.loads(written["json"])["results"][0]["rerun"])[-1] == "$(touch pwned); '"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--header", "X-Api-Key:Hunter2Hunter"],
+        ["--header", "Authorization:Bearer Hunter2.Hunter"],
+        ["--header=X-Api-Key: Hunter2Hunter"],
+        ["--config", '{"port": 1, "apiKey": "Hunter2Hunter"}'],
+        ["--dsn", "Server=db;Password=Hunter2Hunter"],
+        ["--db-pass", "Hunter2Hunter"],
+        ["--password", "it's Hunter2"],
+        ["https://host.invalid/?api_key=Hunter2+a/b==&token=a%2fHunter2"],
+    ],
+    ids=" ".join,
+)
+def test_a_credential_in_a_command_stays_out_of_the_report(arguments):
+    assert "Hunter2" not in wireproof.run("cgp", ["wireproof-no-such-command", *arguments]).to_json()
+
+
+@pytest.mark.parametrize(
+    ("secret", "echo"),
+    [
+        ("Hunter2+a&b'c", "Hunter2\\u002Ba\\u0026b\\u0027c"),
+        ("Hunter2+a&b'c", "Hunter2&#43;a&amp;b&#x27;c"),
+        ("Hunter2/a é", "Hunter2%2fa+%C3%a9"),
+        ('Hunter2"a', 'Hunter2\\\\\\"a'),
+        ("Hunter2Hunter\n", "Hunter2Hunter"),
+        ("-----BEGIN KEY-----\nHunter2Hunter\n-----END KEY-----", "Hunter2Hunter"),
+    ],
+)
+def test_a_secret_is_recognised_however_it_is_escaped_or_split(secret, echo):
+    secrets = Secrets()
+    secrets.add(secret)
+    assert secrets.redact(f"<{echo}>") == "<[redacted]>"

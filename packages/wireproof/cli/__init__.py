@@ -1,5 +1,6 @@
 """The `wireproof` command. Each subcommand is a module with `main(arguments)`, imported only when called."""
 
+import errno
 import gc
 import os
 import sys
@@ -33,9 +34,12 @@ def main() -> int:
     except KeyboardInterrupt:
         print("wireproof: interrupted", file=sys.stderr)
         return 130
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit complains
-        return 141
+        if isinstance(error, BrokenPipeError):
+            return 141
+        print(f"wireproof: cannot write the output: {error.strerror}", file=sys.stderr)
+        return 2
     gc.freeze()  # or the interpreter spends a tenth of a short run on collecting as it exits
     return status
 
@@ -63,9 +67,9 @@ def dispatch(arguments: list[str]) -> int:
 
         print(f"wireproof: {inert(str(error))}", file=sys.stderr)
         return 2
-    except BrokenPipeError:
-        raise
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
+            raise
         import traceback
 
         traceback.print_exc()

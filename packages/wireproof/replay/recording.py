@@ -23,6 +23,9 @@ class StoredMessage:
     headers: dict[str, str] = field(default_factory=dict)
     status: int = 0
 
+    def __post_init__(self) -> None:
+        self.restore()  # so that a damaged one is refused when the file is read
+
     def restore(self) -> Message:
         return Message(base64.b64decode(self.base64) or self.text.encode(), self.start, self.headers, self.status)
 

@@ -116,11 +116,14 @@ class Connections:
 
     def _new_client(self, url: str) -> httpx.AsyncClient:
         """Loopback never goes through a proxy, and plain HTTP never pays for loading certificate authorities."""
-        client = httpx.AsyncClient(
-            verify=_tls_context(url.lower().startswith("https:")),
-            trust_env=not is_loopback(url),
-            limits=httpx.Limits(keepalive_expiry=1),  # sooner than servers close theirs
-        )
+        try:
+            client = httpx.AsyncClient(
+                verify=_tls_context(url.lower().startswith("https:")),
+                trust_env=not is_loopback(url),
+                limits=httpx.Limits(keepalive_expiry=1),  # sooner than servers close theirs
+            )
+        except (ImportError, ValueError, OSError) as error:
+            raise CannotConnect(f"the proxy or CA settings in the environment cannot be used: {error}") from None
         self._clients.append(client)
         return client
 

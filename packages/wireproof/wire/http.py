@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -15,24 +15,18 @@ from wireproof.targets import Url
 from wireproof.text import show
 from wireproof.wire import origins
 from wireproof.wire.connections import CannotConnect, ConnectionLost, Connections, NotSendable
-from wireproof.wire.deadlines import Deadlines
 from wireproof.wire.exchange import (
-    MAY_GO_UNANSWERED,
     Exchange,
     Message,
     NetworkFault,
     OverLimit,
     Refused,
-    Silence,
     WireFailure,
 )
+from wireproof.wire.pacing import Pace, Turn
 
 if TYPE_CHECKING:
     from wireproof.context import Run
-
-_POLITE_REQUESTS = 4  # at once: a remote host, or a small server with a short listen queue
-_LOOPBACK_REQUESTS = 16
-_SILENCES_BEFORE_HASTE = 2  # in a row
 
 
 class RequestOptions(TypedDict, total=False):
@@ -67,30 +61,31 @@ class Response(Protocol):
 class Stream:
     """A response whose headers have arrived. What is read of its body is kept in `exchange`."""
 
-    def __init__(self, run: "Run", exchange: Exchange, response: Response, deadline: float, seconds: float) -> None:
+    def __init__(self, run: "Run", exchange: Exchange, response: Response, turn: Turn) -> None:
         self.exchange = exchange
         self._run = run
         self._response = response
-        self._deadline = deadline
-        self._seconds = seconds
+        self._turn = turn
+        self._has_begun = False
         self._body = bytearray()
 
     async def read(self) -> bytes | None:
         """The next piece of the body, or None at its end. Raises Silence at the exchange's deadline."""
-        with anyio.CancelScope(deadline=self._deadline):
-            try:
+        try:
+            with self._turn.waiting("the reply did not end"):
                 chunk = await self._response.read()
-            except ConnectionLost as error:
-                raise NetworkFault(f"the connection broke during the reply: {error}", self.exchange) from None
-            if chunk is None:
-                self.exchange.is_complete = True
-                return None
-            if excess := self._run.trace.excess_bytes(len(chunk), len(self._body) + len(chunk)):
-                self._body.clear()
-                raise OverLimit(excess, self.exchange)
-            self._body += chunk
-            return chunk
-        raise Silence(f"the reply did not end within {self._seconds:.3g} s", self.exchange)
+        except ConnectionLost as error:
+            raise await _lost(self._run, f"the connection broke during the reply: {error}", self.exchange) from None
+        self._has_begun = True
+        self._turn.release()  # not at the headers, which a streaming server sends before it has done any work
+        if chunk is None:
+            self.exchange.is_complete = True
+            return None
+        if excess := self._run.trace.excess_bytes(len(chunk), len(self._body) + len(chunk)):
+            self._body.clear()
+            raise OverLimit(excess, self.exchange)
+        self._body += chunk
+        return chunk
 
     async def read_all(self) -> Exchange:
         while await self.read() is not None:
@@ -103,6 +98,7 @@ class Stream:
 
     async def close(self) -> None:
         self._settle()
+        self._turn.end(answered=self._has_begun and not self.exchange.failure)
         await self._response.close()
 
     def _settle(self) -> None:
@@ -116,12 +112,8 @@ class Http:
         self.resolver: origins.Resolver = origins.resolve
         self._run = run
         self._connections = Connections()
-        self._deadlines = Deadlines()
-        self._turns = anyio.CapacityLimiter(_POLITE_REQUESTS)
-        self._last_answer: float | None = None
-        self._last_silence: float | None = None
-        self._silences_in_a_row = 0
-        self._slowest_answer = 0.0
+        self._pace = Pace()
+        self._has_answered = False
         self._home = run.target.url if isinstance(run.target, Url) else ""
         self._named = {origins.origin_of(self._home)}
 
@@ -176,39 +168,20 @@ class Http:
         exchange = Exchange(Message(body, f"{method} {url}", headers), tags=options.get("tags", ()))
         self._run.trace.add(exchange)
         seconds = options.get("timeout", self._run.settings.timeout)
-        queued = anyio.current_time()
-        async with nullcontext() if options.get("burst") else self._turns:
-            if self._has_stalled_since(queued):
-                raise WireFailure("not sent: the provider has stopped answering", exchange)
-            sent = anyio.current_time()
-            with self._deadlines.within(seconds) as scope, anyio.move_on_after(self._haste(seconds)) as haste:
+        turn = await self._pace.turn(exchange, seconds, burst=options.get("burst", False))
+        try:
+            with turn.waiting("no answer"):
                 response = await self._send(method, url, exchange, seconds)
-            if haste.cancelled_caught:
-                raise WireFailure("not waited for: the provider has stopped answering", exchange)
-            if scope.cancelled_caught:
-                self._silences_in_a_row += MAY_GO_UNANSWERED not in exchange.tags
-                self._last_silence = anyio.current_time()
-                raise Silence(f"no answer within {seconds:.3g} s", exchange)
-        self._last_answer, self._silences_in_a_row = anyio.current_time(), 0
-        self._slowest_answer = max(self._slowest_answer, self._last_answer - sent)
-        self._deadlines.note_answer()
+        except BaseException:
+            turn.end(answered=False)
+            raise
+        self._has_answered = True
         if response.keeps_alive and origins.is_loopback(self._home):
-            self._turns.total_tokens = _LOOPBACK_REQUESTS
+            self._pace.widen()
+        if method == "GET":  # it may be a stream to listen on while other requests go
+            turn.release()
         exchange.reply = Message(b"", f"HTTP {response.status}", response.headers, response.status)
-        return Stream(self._run, exchange, response, scope.deadline, seconds)
-
-    def _haste(self, seconds: float) -> float | None:
-        """A shorter wait while the provider seems dead. Requests are still sent, since some of them tidy up."""
-        if self._silences_in_a_row < _SILENCES_BEFORE_HASTE:
-            return None
-        patience = max(seconds / 10, 3 * self._slowest_answer)
-        return patience if patience < seconds else None
-
-    def _has_stalled_since(self, queued: float) -> bool:
-        """Whether every turn was spent on a request that timed out; without this each would cost a timeout."""
-        if self._last_silence is None or self._last_silence <= queued:
-            return False
-        return self._last_answer is None or self._last_silence - self._last_answer > self._run.settings.timeout / 2
+        return Stream(self._run, exchange, response, turn)
 
     async def _send(self, method: str, url: str, exchange: Exchange, seconds: float) -> Response:
         assert exchange.request
@@ -220,11 +193,12 @@ class Http:
             )
         except (CannotConnect, OSError) as error:
             problem = f"cannot connect to {urlsplit(url).netloc.rpartition('@')[2]}: {error}"
-            if self._last_answer is None and origins.origin_of(url) == origins.origin_of(self._home):
+            is_home = origins.origin_of(url) == origins.origin_of(self._home)
+            if is_home and not self._has_answered and not self._run.server:
                 raise Untestable(problem) from None
-            raise NetworkFault(problem, exchange) from None
+            raise await _lost(self._run, problem, exchange) from None
         except ConnectionLost as error:
-            raise NetworkFault(f"the connection broke before a reply: {error}", exchange) from None
+            raise await _lost(self._run, f"the connection broke before a reply: {error}", exchange) from None
         except (NotSendable, UnicodeError) as error:
             raise Refused(f"the request cannot be sent: {error}", exchange) from None
 
@@ -256,6 +230,12 @@ class Http:
                 headers.pop(name.lower(), None)
                 headers[name] = value
         return {name: value for name, value in headers.items() if value is not None}
+
+
+async def _lost(run: "Run", problem: str, exchange: Exchange) -> WireFailure:
+    """The network's fault, unless it is a server that we started that has died."""
+    death = await run.server.death(exchange) if run.server else None
+    return death or NetworkFault(problem, exchange)
 
 
 def _basic_credentials(url: str) -> dict[str, str]:

@@ -64,6 +64,10 @@ class Program:
         self.stderr = b""
         tasks.start_soon(self.keep_tail, child.stderr)
 
+    @property
+    def is_running(self) -> bool:
+        return self._child.returncode is None
+
     async def keep_tail(self, stream: ByteReceiveStream) -> None:
         """Drain a stream, so that the program never blocks on it, and keep its end as `stderr`."""
         with suppress(*CLOSED):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
+_FIELDS = (b"event", b"data", b"id", b"retry")
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -18,7 +19,8 @@ class Event(NamedTuple):
 class EventReader:
     def __init__(self) -> None:
         self._partial = bytearray()
-        self._fields: list[tuple[bytes, bytes]] = []
+        self._data = bytearray()
+        self._fields: dict[bytes, bytes] = {}
         self._after_return = False
 
     def feed(self, chunk: bytes) -> Iterator[Event]:
@@ -32,19 +34,21 @@ class EventReader:
             self._partial += end
             line, self._partial = bytes(self._partial).removeprefix(_BOM), bytearray()
             name, _, value = line.partition(b":")
-            if name:
-                self._fields.append((name, value.removeprefix(b" ")))
+            if name in _FIELDS:
+                self._fields[name] = value = value.removeprefix(b" ")
+                if name == b"data":
+                    self._data += value + b"\n"
             elif not line and self._fields:
                 yield self._event()
         self._partial += rest
 
     def _event(self) -> Event:
-        fields, self._fields = self._fields, []
-        last = dict(fields)
+        last, self._fields = self._fields, {}
+        data, self._data = bytes(self._data[:-1]), bytearray()
         retry = last.get(b"retry", b"")
         return Event(
             last.get(b"event", b"").decode(errors="replace") or "message",
-            b"\n".join(value for name, value in fields if name == b"data"),
+            data,
             last.get(b"id", b"").decode(errors="replace") or None,
             int(retry[:9]) if retry.isdigit() else None,
         )
