@@ -47,7 +47,8 @@ def serve_command(protocol, mode=None, *arguments):
 @contextmanager
 def listening(command, env=None):
     """Start a server that prints `listening on URL` to stderr, and yield the URL."""
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}) as server:
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **streams, text=True, env={**os.environ, **(env or {})}) as server:
         try:
             said = ""
             while "listening on " not in (line := server.stderr.readline()):

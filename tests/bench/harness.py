@@ -3,10 +3,19 @@
 import os
 import statistics
 import subprocess
-import time
+import sys
 from dataclasses import dataclass
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "7"))
+
+# The kernel counts a parent's memory towards its child's peak, so a small process does the launching.
+_LAUNCH = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+began = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - began, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+"""
 
 
 @dataclass
@@ -34,14 +43,11 @@ def once(command, env=None, exits=(0,), cwd=None):
     """Wall time, and the peak memory of the largest process. A command that ends wrongly is not a measurement."""
     environment = {**os.environ, **(env or {})}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    began = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], env=environment, cwd=cwd, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode in exits, f"{command} exited with {process.returncode}"
-    return Timing(seconds, usage.ru_maxrss / 1024)
+    launcher = [sys.executable, "-S", "-c", _LAUNCH, *map(str, command)]
+    said = subprocess.run(launcher, env=environment, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE).stdout
+    seconds, kilobytes, exit_code = map(float, said.split())
+    assert exit_code in exits, f"{command} exited with {exit_code:g}"
+    return Timing(seconds, kilobytes / 1024)
 
 
 def timed(work, command, *, peer_name="", peer=None, env=None, exits=(0,), cwd=None, rounds=ROUNDS, note=""):
