@@ -13,8 +13,8 @@ RUN = [*WIREPROOF, "run", "agent-post-runtime"]
 def rows(scratch):
     manifest = scratch / "manifest.json"
     manifest.write_text(json.dumps(Runtime({}).manifest()))
-    yield timed("Agent Post runtime: one check, reference", [*RUN, manifest, "--only", "outbox-restart"])
-    yield timed("Agent Post runtime: five profiles, reference", [*RUN, manifest], note="upstream has no such suite")
+    yield timed("agent-post-runtime: one check, reference", [*RUN, manifest, "--only", "outbox-restart"])
+    yield timed("agent-post-runtime: five profiles, reference", [*RUN, manifest], note="upstream has no such suite")
     if shutil.which("node"):
         node = ROOT / "tests" / "agent_post_runtime" / "node" / "manifest.json"
-        yield timed("Agent Post runtime: five profiles, JavaScript", [*RUN, node])
+        yield timed("agent-post-runtime: five profiles, JavaScript", [*RUN, node])

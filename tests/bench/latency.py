@@ -19,7 +19,11 @@ def delayed(url, seconds=0.05):
     """Yield a URL that reaches the same server, each round trip `seconds` later."""
     parts = urlsplit(url)
 
+    relays = set()  # asyncio holds its tasks only weakly
+
     async def connect(reader, writer):
+        relays.add(task := asyncio.current_task())
+        task.add_done_callback(relays.discard)
         far_reader, far_writer = await asyncio.open_connection(parts.hostname, parts.port)
         await asyncio.gather(_relay(reader, far_writer, seconds / 2), _relay(far_reader, writer, seconds / 2))
 
