@@ -4,6 +4,7 @@
 reply that has it, and lists the damage that crashed a check and the damage that no check noticed.
 """
 
+import copy
 import json
 import random
 import re
@@ -40,7 +41,8 @@ def damage(parent, key, kind, chance):
     elif kind == "truncate" and isinstance(value, str | list):
         parent[key] = value[: len(value) // 2]
     else:
-        parent[key] = chance.choice([other for other in OTHER_TYPES if type(other) is not type(value)])
+        others = [other for other in OTHER_TYPES if type(other) is not type(value)]
+        parent[key] = copy.deepcopy(chance.choice(others))  # later damage must not reach the shared list
 
 
 @contextmanager
