@@ -75,11 +75,11 @@ class Evidence:
         if problem := ATTESTATION.first_problem(signed):
             evidence, expected, observed = describe(f"the attestation of {subject}", problem)
             raise Violation(
-                f"6.5 MalformedCommitment: {evidence}", expected=expected, observed=observed, exchange=self.exchange
+                f"§6.5 MalformedCommitment: {evidence}", expected=expected, observed=observed, exchange=self.exchange
             )
         if signed["algorithm"] != "ed25519":
             raise Violation(
-                f"6.5 UnknownAlgorithm: {subject} is signed with {show(signed['algorithm'])}, expected ed25519",
+                f"§6.5 UnknownAlgorithm: {subject} is signed with {show(signed['algorithm'])}, expected ed25519",
                 expected="ed25519",
                 observed=show(signed["algorithm"]),
                 exchange=self.exchange,
@@ -94,7 +94,7 @@ class Evidence:
             )
         if not attest.signature_holds(self._key(signed["key_id"]), bytes.fromhex(signed["signature"]), commitment):
             raise Violation(
-                f"6.5 BadSignature: the signature on {subject} does not verify under the key {show(signed['key_id'])}",
+                f"§6.5 BadSignature: the signature on {subject} does not verify under the key {show(signed['key_id'])}",
                 expected="an Ed25519 signature over the 32 raw bytes of the commitment",
                 observed=show(signed["signature"], 40),
                 exchange=self.exchange,
@@ -105,7 +105,7 @@ class Evidence:
         keys = {text_at(key, "public_key") or "" for key in published}
         if len(keys) != 1:
             raise Violation(
-                f"6.5: the ed25519 key {show(key_id)} is published {count(len(keys), 'time')} in "
+                f"§6.5: the ed25519 key {show(key_id)} is published {count(len(keys), 'time')} in "
                 "attester_keys, expected once",
                 expected="one ed25519 key with that key_id in the handshake_ack",
                 observed=show([[key.get("key_id"), key.get("algorithm")] for key in self.keys]),
@@ -115,7 +115,7 @@ class Evidence:
         key = bytes.fromhex(spelled) if len(spelled) == 64 and set(spelled) <= set("0123456789abcdefABCDEF") else b""
         if not attest.is_sound_key(key):
             raise Violation(
-                f"6.5 MalformedKey: the key {show(key_id)} is {show(spelled)}, which is no sound Ed25519 public key",
+                f"§6.5 MalformedKey: the key {show(key_id)} is {show(spelled)}, which is no sound Ed25519 public key",
                 expected="32 bytes in hex, canonical and not of small order",
                 observed=show(spelled),
                 exchange=self.exchange,
@@ -161,7 +161,7 @@ class Evidence:
                 )
         if self.keys and self.frames and not covered:
             raise Violation(
-                "6.5: attester_keys are published, yet none of the answer's "
+                "§6.5: attester_keys are published, yet none of the answer's "
                 f"{count(len(self.frames), 'frame')} is attested",
                 expected="frame_attestations or a result_attestation",
                 observed="neither",
@@ -169,7 +169,7 @@ class Evidence:
             )
         if 0 < len(covered) < len(self.frames):
             raise Concern(
-                f"6.5: only {len(covered)} of the answer's {len(self.frames)} frames are attested",
+                f"§6.5: only {len(covered)} of the answer's {len(self.frames)} frames are attested",
                 expected="every frame, or a signed root",
                 observed=f"{len(covered)} of {len(self.frames)}",
                 exchange=self.exchange,

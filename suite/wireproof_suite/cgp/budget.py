@@ -91,7 +91,7 @@ async def truncation(provider: Session) -> str:
         if answer.result.get("truncated") is False:
             budget = {name: answer.query[name] for name in ("max_tokens", "max_frames")}
             raise Violation(
-                f"5: the budget {show(budget)} cut {len(sample.frames)} frames to {len(answer.frames)}, "
+                f"§5: the budget {show(budget)} cut {len(sample.frames)} frames to {len(answer.frames)}, "
                 "yet truncated is false",
                 expected="truncated: true",
                 observed="truncated: false",

@@ -86,7 +86,7 @@ async def correlation(provider: Session) -> str:
         )
     if (plain := await without_id(provider)).reply is None:
         raise Concern(
-            f"3.2: a query without an id got {plain.failure}; lock-step hosts send none and wait for an answer",
+            f"§3.2: a query without an id got {plain.failure}; lock-step hosts send none and wait for an answer",
             expected="frames",
             observed=str(plain.failure),
             exchange=plain,

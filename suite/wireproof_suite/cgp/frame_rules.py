@@ -72,14 +72,14 @@ def _departures(frame: JsonObject) -> Iterator[tuple[str, str, Json, str]]:
 def validity_findings(frame: Json) -> Iterator[Finding]:
     if problem := FRAME.first_problem(frame):
         evidence, expected, observed = describe(named(frame) if isinstance(frame, dict) else "the frame", problem)
-        yield Violation(f"6: {evidence}", expected=expected, observed=observed, details={"pointer": problem.pointer})
+        yield Violation(f"§6: {evidence}", expected=expected, observed=observed, details={"pointer": problem.pointer})
         return
     for rule, pointer, value, expected in _departures(frame):
         evidence, facts = _breach(rule, frame, pointer, value, expected)
         yield Violation(evidence, **facts)
     source_hash = text_at(frame, "canonical_content_hash")
     if source_hash is not None and not is_digest(source_hash):
-        evidence, facts = _breach("6.4", frame, "/canonical_content_hash", source_hash, _DIGEST_FORM)
+        evidence, facts = _breach("§6.4", frame, "/canonical_content_hash", source_hash, _DIGEST_FORM)
         yield Concern(evidence, **facts)
 
 

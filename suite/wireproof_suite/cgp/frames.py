@@ -42,7 +42,7 @@ async def _require_sample_answered(provider: Session) -> None:
             f"the sample query got {describe_reply(exchange)}: try again, or pass --query", exchange=exchange
         )
     raise Violation(
-        f"5: a valid query should get frames; got: {describe_reply(exchange)}",
+        f"§5: a valid query should get frames; got: {describe_reply(exchange)}",
         expected="a frames envelope",
         observed=describe_reply(exchange),
         exchange=refused,
@@ -95,7 +95,7 @@ async def frame_identity(provider: Session) -> str:
         for frame in answer.frames:
             if (id := text_at(frame, "id")) and id in ids:
                 raise Concern(
-                    f"6.3: one answer holds {named(frame)} twice, so a host cannot cite them apart",
+                    f"§6.3: one answer holds {named(frame)} twice, so a host cannot cite them apart",
                     expected="distinct ids",
                     observed=f"{show(id)} twice",
                     exchange=answer.exchange,
@@ -120,7 +120,7 @@ async def content_digest(provider: Session) -> str:
     for answer, frame in hashed:
         if (actual := digest(content_bytes(frame))) != frame["content_digest"]:
             raise Violation(
-                f"6.3: {named(frame)} declares the content_digest {frame['content_digest']}; its content "
+                f"§6.3: {named(frame)} declares the content_digest {frame['content_digest']}; its content "
                 f"hashes to {actual}",
                 expected=actual,
                 observed=frame["content_digest"],

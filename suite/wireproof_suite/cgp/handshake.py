@@ -64,7 +64,7 @@ def judge_identity(ack: JsonObject, exchange: Exchange) -> str:
         )
     if not _GRAMMAR.fullmatch(version):
         raise Violation(
-            f"3.1: protocol_version is {show(version)}, expected the form contextgraph/MAJOR.MINOR[-draft]",
+            f"§3.1: protocol_version is {show(version)}, expected the form contextgraph/MAJOR.MINOR[-draft]",
             expected="contextgraph/MAJOR.MINOR[-draft]",
             observed=show(version),
             exchange=exchange,
@@ -180,7 +180,7 @@ async def version_family(provider: Session) -> str:
     draft = await greeting_like(provider, {"protocol_version": "contextgraph/1.0-draft"})
     if type_of(draft.reply) != "handshake_ack":
         raise Concern(
-            f"3.1: released hosts say contextgraph/1.0-draft, which should get an ack; got: {describe_reply(draft)}",
+            f"§3.1: released hosts say contextgraph/1.0-draft, which should get an ack; got: {describe_reply(draft)}",
             expected="a handshake_ack",
             observed=describe_reply(draft),
             exchange=draft,

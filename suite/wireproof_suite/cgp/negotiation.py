@@ -71,7 +71,7 @@ async def representations(provider: Session) -> Outcome:
     advertised = strings_at(await provider.capabilities(), "representations") or ["full"]
     if {"compact", "reference"} & set(advertised) and not await provider.declares("resolve"):
         raise Violation(
-            f"6.4.1: the representations {show(advertised)} are advertised without resolve: true",
+            f"§6.4.1: the representations {show(advertised)} are advertised without resolve: true",
             expected="resolve: true",
             observed="resolve is absent or false",
             exchange=await provider.opening(),
@@ -92,7 +92,7 @@ async def representations(provider: Session) -> Outcome:
             got = text_at(frame, "representation") or "full"
             if got == "reference" and "content" not in frame:
                 raise Concern(
-                    f"6.4.1: {named(frame)} is a reference, which a 1.0 host has no message to resolve",
+                    f"§6.4.1: {named(frame)} is a reference, which a 1.0 host has no message to resolve",
                     expected="full or compact frames on the wire",
                     observed="reference",
                     exchange=answer.exchange,

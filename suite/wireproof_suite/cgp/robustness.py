@@ -94,12 +94,12 @@ async def unknown_type(provider: Session) -> str:
     bare = {"type": "wireproof_future"}
     request = encode(await provider.envelope({"a": 1}) | bare)
     _, (bad, _) = await gather(
-        survived(provider, "2.1", "an envelope of an unknown type", encode(bare), is_request=False),
-        survived(provider, "2.1", "a request of an unknown type", request, is_request=True),
+        survived(provider, "§2.1", "an envelope of an unknown type", encode(bare), is_request=False),
+        survived(provider, "§2.1", "a request of an unknown type", request, is_request=True),
     )
     if type_of(bad.reply) != "error":
         raise Violation(
-            f"2.1: a request of an unknown type should get the error bad_request; got: {describe_reply(bad)}",
+            f"§2.1: a request of an unknown type should get the error bad_request; got: {describe_reply(bad)}",
             expected="the error bad_request",
             observed=describe_reply(bad),
             exchange=bad,

@@ -90,7 +90,7 @@ def _frame_defects(frame: Json, within: str) -> Iterator[Defect]:
         pointer = finding.details["pointer"]
         *parents, last = [int(step) if step.isdigit() else step for step in pointer.split("/")[1:]] or [""]
         value = object_at(frame, *parents).get(str(last), ABSENT) if pointer else frame
-        rule = f"{finding.details.get('rule', '6')}: expected {finding.expected}"
+        rule = f"{finding.details.get('rule', '§6')}: expected {finding.expected}"
         yield Defect(within + pointer, rule, value=value, is_warning=finding.status is Status.WARN)
 
 

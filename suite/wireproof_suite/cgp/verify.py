@@ -66,7 +66,7 @@ def _judge_verdicts(situation: str, exchange: Exchange, expectations: list[Expec
     for identity, allowed in expectations:
         if (status := verdict_for(exchange, identity).get("status")) not in allowed:
             raise Violation(
-                f"9: with {situation}, frame {show(identity['frame_id'], 60)} is {show(status)}, "
+                f"§9: with {situation}, frame {show(identity['frame_id'], 60)} is {show(status)}, "
                 f"expected {' or '.join(allowed)}",
                 expected=" or ".join(allowed),
                 observed=show(status),

@@ -51,12 +51,12 @@ async def framing(provider: Session) -> str:
         reply = exchange.answer
         if problem := reply.utf8_error:
             raise Violation(
-                f"2.1: {problem}, in {show(reply.body, 60)}", expected="UTF-8", observed=problem, exchange=exchange
+                f"§2.1: {problem}, in {show(reply.body, 60)}", expected="UTF-8", observed=problem, exchange=exchange
             )
         is_excused = exchange.is_blamed or (reply.status and exchange.tags & {MALFORMED, MAY_GO_UNANSWERED})
         if not is_envelope(reply) and not is_excused:
             raise Violation(
-                f"2.1: {describe_reply(exchange)} is not an envelope, and a host drops the connection on it",
+                f"§2.1: {describe_reply(exchange)} is not an envelope, and a host drops the connection on it",
                 expected="a JSON object whose type is handshake_ack, frames, verified or error",
                 observed=describe_reply(exchange),
                 exchange=exchange,
@@ -79,7 +79,7 @@ async def one_reply(provider: Session) -> str:
     for exchange in said:
         if not exchange.rank and is_envelope(exchange.reply) and id(exchange.reply) not in excused:
             raise Violation(
-                f"3.2: {describe_reply(exchange)} came that no request was waiting for: "
+                f"§3.2: {describe_reply(exchange)} came that no request was waiting for: "
                 f"{show(exchange.answer.body, 60)}",
                 expected="one reply to each request",
                 observed="a further envelope",
@@ -99,7 +99,7 @@ async def envelope_shape(provider: Session) -> str:
         for problem in PROVIDER_ENVELOPES[kind].problems(exchange.json):
             if not _OWNED_ELSEWHERE.fullmatch(problem.pointer):
                 evidence, expected, observed = describe(f"a {kind} envelope", problem)
-                raise Violation(f"2: {evidence}", expected=expected, observed=observed, exchange=exchange)
+                raise Violation(f"§2: {evidence}", expected=expected, observed=observed, exchange=exchange)
     return f"{count(len(envelopes), 'envelope')} have their shape"
 
 
