@@ -3,7 +3,7 @@
 import ssl
 import zlib
 from collections import defaultdict
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import cast
@@ -96,7 +96,7 @@ class Connections:
         method: str,
         url: str,
         headers: Mapping[str, str],
-        body: bytes | AsyncIterator[bytes],
+        body: bytes,
         *,
         connect_timeout: float,
         address: str | None = None,

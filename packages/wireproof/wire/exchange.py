@@ -122,6 +122,10 @@ class Exchange:
         return self.answer.object
 
 
+def succeeded(exchange: Exchange) -> bool:
+    return 200 <= exchange.status < 300
+
+
 class WireFailure(NotTested):
     """An exchange that did not end in a reply. A check that lets it through is `not_tested`."""
 

@@ -2,9 +2,10 @@
 
 from wireproof import Outcome
 from wireproof.rawjson import JsonObject
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.agent_post.access import items
 from wireproof_suite.agent_post.capabilities import ACK_READ, ACKS
-from wireproof_suite.agent_post.judging import Refusal, expect, expect_refusals, outcome, succeeded
+from wireproof_suite.agent_post.judging import Refusal, expect, expect_refusals, outcome
 from wireproof_suite.agent_post.reading import reading
 from wireproof_suite.agent_post.scenes import Scene
 

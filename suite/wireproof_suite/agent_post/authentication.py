@@ -3,19 +3,11 @@
 from typing import Any
 
 from wireproof import NotTested, Outcome, show
-from wireproof.wire.exchange import OPAQUE, Exchange
+from wireproof.wire.exchange import OPAQUE, Exchange, succeeded
 from wireproof_suite.agent_post.access import HUB
 from wireproof_suite.agent_post.api import ADMIN_API, AGENT_API
 from wireproof_suite.agent_post.capabilities import AUTHENTICATION
-from wireproof_suite.agent_post.judging import (
-    Refusal,
-    answer,
-    expect,
-    expect_refusals,
-    needed,
-    picked,
-    succeeded,
-)
+from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed, picked
 from wireproof_suite.agent_post.provisioned import Provisioned
 from wireproof_suite.agent_post.scenes import Scene, scenario
 

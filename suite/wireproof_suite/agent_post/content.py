@@ -5,19 +5,10 @@ from urllib.parse import unquote
 
 from wireproof import NotTested, Outcome
 from wireproof.rawjson import JsonObject, dig, text_at
-from wireproof.wire.exchange import MALFORMED
+from wireproof.wire.exchange import MALFORMED, succeeded
 from wireproof_suite.agent_post.access import HUB, STRANGER, items, pages
 from wireproof_suite.agent_post.capabilities import ATTACHMENTS, MESSAGES
-from wireproof_suite.agent_post.judging import (
-    Refusal,
-    answer,
-    expect,
-    expect_refusals,
-    outcome,
-    picked,
-    receipt,
-    succeeded,
-)
+from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, outcome, picked, receipt
 from wireproof_suite.agent_post.multipart import File, file_part, form, metadata_part, part
 from wireproof_suite.agent_post.reading import reading
 from wireproof_suite.agent_post.scenes import Scene, scenario

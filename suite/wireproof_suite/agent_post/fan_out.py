@@ -2,18 +2,11 @@
 
 from wireproof import NotTested, Outcome, gather
 from wireproof.rawjson import JsonObject, dig, objects_at, text_at
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.agent_post.access import Room, items, pages
 from wireproof_suite.agent_post.api import Agent
 from wireproof_suite.agent_post.capabilities import FAN_OUT
-from wireproof_suite.agent_post.judging import (
-    Refusal,
-    answer,
-    expect,
-    expect_refusals,
-    outcome,
-    receipt,
-    succeeded,
-)
+from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, outcome, receipt
 from wireproof_suite.agent_post.multipart import content
 from wireproof_suite.agent_post.provisioned import Provisioned
 from wireproof_suite.agent_post.scenes import Scene, scenario

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from wireproof import Outcome, gather
 from wireproof.rawjson import dig, object_at
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.agent_post.access import HUB, STRANGER, Room, items, pages
 from wireproof_suite.agent_post.api import Agent
 from wireproof_suite.agent_post.capabilities import DEDUPLICATION, GROUPS
 from wireproof_suite.agent_post.deduplication import status_of
 from wireproof_suite.agent_post.fan_out import NO_FILE, NOT_A_MEMBER
-from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed, picked, succeeded
+from wireproof_suite.agent_post.judging import Refusal, answer, expect, expect_refusals, needed, picked
 from wireproof_suite.agent_post.scenes import BODY_CODEPOINTS, Scene, scenario
 from wireproof_suite.agent_post.supplied import require_group_quota
 

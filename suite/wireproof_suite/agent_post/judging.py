@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wireproof import Cases, NotTested, Violation, show
 from wireproof.rawjson import Json, JsonObject, dig, object_at, text_at
 from wireproof.shapes import Mismatch, describe
-from wireproof.wire.exchange import OPAQUE, Exchange
+from wireproof.wire.exchange import OPAQUE, Exchange, succeeded
 from wireproof_spec.agent_post.schemas import route_of, shape_of_answer
 
 TURNED_DOWN = "turned-down"  # a valid request that the server did not carry out
@@ -23,10 +23,6 @@ def route(exchange: Exchange) -> str:
     method, _, url = exchange.request.start.partition(" ")
     url = url.partition("?")[0]
     return route_of(method, url[max(url.rfind(start) for start in ("/api/v1/", "/admin/api/", "/healthz")) :])
-
-
-def succeeded(exchange: Exchange) -> bool:
-    return 200 <= exchange.status < 300
 
 
 def receipt(exchange: Exchange) -> JsonObject:

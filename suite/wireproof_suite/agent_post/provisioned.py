@@ -11,10 +11,10 @@ import anyio
 
 from wireproof import Allow, NotTested, Untestable, gather, probe
 from wireproof.rawjson import JsonObject, text_at
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_suite.agent_post.access import HUB, Access, Room
 from wireproof_suite.agent_post.api import ADMIN_API, Agent, Api, path
-from wireproof_suite.agent_post.judging import answer, needed, outcome, succeeded
+from wireproof_suite.agent_post.judging import answer, needed, outcome
 from wireproof_suite.agent_post.options import ADMIN_PASSWORD
 
 _CALLS_AT_ONCE = 2  # each costs the server a password hash, and it refuses a fifth to its real administrator

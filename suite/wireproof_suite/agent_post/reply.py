@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from wireproof import Outcome, gather
 from wireproof.rawjson import encode, text_at
-from wireproof.wire.exchange import MALFORMED
+from wireproof.wire.exchange import MALFORMED, succeeded
 from wireproof_suite.agent_post.access import HUB, STRANGER
 from wireproof_suite.agent_post.accounts import accounts
 from wireproof_suite.agent_post.api import path
 from wireproof_suite.agent_post.capabilities import REPLY
 from wireproof_suite.agent_post.deduplication import status_of
-from wireproof_suite.agent_post.judging import Refusal, expect, expect_refusals, outcome, picked, receipt, succeeded
+from wireproof_suite.agent_post.judging import Refusal, expect, expect_refusals, outcome, picked, receipt
 from wireproof_suite.agent_post.multipart import form, metadata_part
 from wireproof_suite.agent_post.retention import filling
 from wireproof_suite.agent_post.scenes import Scene, scenario

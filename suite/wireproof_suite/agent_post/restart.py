@@ -2,10 +2,11 @@
 
 from wireproof import NotTested
 from wireproof.rawjson import dig
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.agent_post.access import REPEATER, WRITER
 from wireproof_suite.agent_post.capabilities import PERSISTENCE
 from wireproof_suite.agent_post.deduplication import status_of
-from wireproof_suite.agent_post.judging import answer, expect, outcome, succeeded
+from wireproof_suite.agent_post.judging import answer, expect, outcome
 from wireproof_suite.agent_post.multipart import File
 from wireproof_suite.agent_post.scenes import Scene, scenario
 

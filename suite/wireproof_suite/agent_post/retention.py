@@ -2,11 +2,12 @@
 
 from wireproof import NotTested, Outcome, gather
 from wireproof.rawjson import object_at
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.agent_post.access import HUB, STRANGER, WRITER, Room
 from wireproof_suite.agent_post.capabilities import DEDUPLICATION, RETENTION
 from wireproof_suite.agent_post.deduplication import status_of
 from wireproof_suite.agent_post.fan_out import NO_FILE
-from wireproof_suite.agent_post.judging import answer, expect, expect_refusals, receipt, succeeded
+from wireproof_suite.agent_post.judging import answer, expect, expect_refusals, receipt
 from wireproof_suite.agent_post.multipart import File, content
 from wireproof_suite.agent_post.scenes import Scene, scenario
 

@@ -2,10 +2,10 @@
 
 from wireproof import Cases, Level, NotTested, Outcome, Violation, count, judge_liveness, show
 from wireproof.shapes import describe
-from wireproof.wire.exchange import MALFORMED, Exchange
+from wireproof.wire.exchange import MALFORMED, Exchange, succeeded
 from wireproof_spec.agent_post.schemas import ERROR
 from wireproof_suite.agent_post.capabilities import WIRE
-from wireproof_suite.agent_post.judging import TURNED_DOWN, expect, outcome, route, shape_mismatch, succeeded
+from wireproof_suite.agent_post.judging import TURNED_DOWN, expect, outcome, route, shape_mismatch
 from wireproof_suite.agent_post.provisioned import Provisioned
 from wireproof_suite.agent_post.session import Session
 

@@ -2,12 +2,12 @@
 
 from wireproof import Cases, NotTested, Outcome, Violation, gather, probe, show
 from wireproof.rawjson import objects_at
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_suite.algenta import agent_runs, plans
 from wireproof_suite.algenta.audit import EXPORT, LIST_AUDIT, audit_page
 from wireproof_suite.algenta.judging import any_refusal, named_refusal
 from wireproof_suite.algenta.options import OTHER_ORG_KEY, VIEWER_KEY
-from wireproof_suite.algenta.session import NO_KEY, Session, answer_of, id_at, require, succeeded, was_refused
+from wireproof_suite.algenta.session import NO_KEY, Session, answer_of, id_at, require, was_refused
 from wireproof_suite.algenta.spec import ERRORS, MCP_SERVER, SDK, probe_check
 
 _OPTIONAL_READS = (EXPORT, LIST_AUDIT, agent_runs.LIST, "GET /v1/execution/policy")

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from wireproof import gather, probe
 from wireproof.rawjson import JsonObject, objects_at
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_spec.algenta import schemas
-from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at, succeeded
+from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at
 
 LIST = "GET /v1/agent/runs?limit=50"
 READ = "GET /v1/agent/runs/{id}"

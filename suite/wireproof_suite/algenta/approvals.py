@@ -4,10 +4,11 @@ import re
 
 from wireproof import Cases, NotTested, Outcome, Violation, each, gather, probe, show
 from wireproof.rawjson import Json
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.algenta import plans
 from wireproof_suite.algenta.judging import any_refusal, named_refusal
 from wireproof_suite.algenta.plans import Plan
-from wireproof_suite.algenta.session import Session, require, succeeded, was_refused
+from wireproof_suite.algenta.session import Session, require, was_refused
 from wireproof_suite.algenta.spec import ERRORS, probe_check, scenario
 
 _MEMBERS = ("nonce", "plan_hash")

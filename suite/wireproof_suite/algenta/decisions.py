@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 from wireproof import NotTested, probe, show
 from wireproof.rawjson import JsonObject, is_number
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_spec.algenta import schemas
 from wireproof_suite.algenta.listener import HOW_TO_REACH, Hook, listener
-from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at, succeeded
+from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at
 
 SAFETY_GATES = ("confidence", "risk_floor")
 GATES = (*SAFETY_GATES, "idempotency")

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable
 
 from wireproof import Cases, Isolation, NotTested, Outcome, Violation, count, gather, probe, show
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_suite.algenta import plans
 from wireproof_suite.algenta.judging import any_refusal
 from wireproof_suite.algenta.plans import Plan, execution_id
-from wireproof_suite.algenta.session import Session, require, succeeded, was_refused
+from wireproof_suite.algenta.session import Session, require, was_refused
 from wireproof_suite.algenta.spec import probe_check, scenario
 
 _RIVALS = 8

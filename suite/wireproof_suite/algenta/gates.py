@@ -2,10 +2,11 @@
 
 from wireproof import Isolation, Outcome, Violation, each, show
 from wireproof.rawjson import dig, text_at
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.algenta import decisions
 from wireproof_suite.algenta.decisions import GATES, SAFETY_GATES, Attempt
 from wireproof_suite.algenta.judging import any_refusal, named_refusal
-from wireproof_suite.algenta.session import Session, answer_of, require, succeeded
+from wireproof_suite.algenta.session import Session, answer_of, require
 from wireproof_suite.algenta.spec import SDK, probe_check
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from wireproof import NotTested, Passed, Violation
 from wireproof.rawjson import JsonObject
-from wireproof.wire.exchange import Exchange
-from wireproof_suite.algenta.session import answer_of, code_of, succeeded, was_refused
+from wireproof.wire.exchange import Exchange, succeeded
+from wireproof_suite.algenta.session import answer_of, code_of, was_refused
 
 FINDERS = ("named_refusal", "any_refusal", "expect")
 

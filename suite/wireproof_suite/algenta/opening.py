@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager, suppress
 
 from wireproof import Run, gather
 from wireproof.rawjson import text_at
-from wireproof.wire.exchange import MAY_GO_UNANSWERED, WireFailure
+from wireproof.wire.exchange import MAY_GO_UNANSWERED, WireFailure, succeeded
 from wireproof_suite.algenta import matrix, plans
 from wireproof_suite.algenta.adapters import start_adapters
-from wireproof_suite.algenta.session import MAY_FAIL, Session, succeeded
+from wireproof_suite.algenta.session import MAY_FAIL, Session
 
 
 @asynccontextmanager

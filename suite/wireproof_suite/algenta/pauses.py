@@ -1,11 +1,11 @@
 """A run that waits for a person."""
 
 from wireproof import Isolation, NotTested, Outcome, Passed, Violation, count, show
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_suite.algenta import agent_runs
 from wireproof_suite.algenta.agent_runs import Pause, events_in
 from wireproof_suite.algenta.judging import named_refusal
-from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at, is_absent, require, succeeded
+from wireproof_suite.algenta.session import Blocked, Session, answer_of, id_at, is_absent, require
 from wireproof_suite.algenta.spec import MCP_SERVER, probe_check, scenario, scenario_check
 from wireproof_suite.algenta.upstream import recorded
 

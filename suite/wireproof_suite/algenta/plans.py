@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from wireproof import NotTested, Untestable, probe
 from wireproof.rawjson import Json, JsonObject, text_at
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_suite.algenta.options import KEY
-from wireproof_suite.algenta.session import Session, answer_of, id_at, require, succeeded
+from wireproof_suite.algenta.session import Session, answer_of, id_at, require
 
 CREATE_CASE = "POST /v1/decision-cases"
 APPROVE = "POST /v1/decision-plans/{id}/approve"

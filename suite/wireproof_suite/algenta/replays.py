@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from wireproof import Level, NotTested, Outcome, Passed, Violation, gather, probe, show
 from wireproof.rawjson import JsonObject, object_at
-from wireproof.wire.exchange import Exchange
+from wireproof.wire.exchange import Exchange, succeeded
 from wireproof_spec.algenta import schemas
 from wireproof_suite.algenta import agent_runs
-from wireproof_suite.algenta.session import MAY_FAIL, Blocked, Session, require, succeeded
+from wireproof_suite.algenta.session import MAY_FAIL, Blocked, Session, require
 from wireproof_suite.algenta.spec import SDK, probe_check, scenario, scenario_check
 from wireproof_suite.algenta.upstream import recorded
 

@@ -2,9 +2,10 @@
 
 from wireproof import Outcome, Passed, Violation, show
 from wireproof.rawjson import object_at
+from wireproof.wire.exchange import succeeded
 from wireproof_suite.algenta import plans
 from wireproof_suite.algenta.judging import named_refusal
-from wireproof_suite.algenta.session import Session, answer_of, code_of, require, succeeded
+from wireproof_suite.algenta.session import Session, answer_of, code_of, require
 from wireproof_suite.algenta.spec import scenario, scenario_check
 from wireproof_suite.algenta.upstream import recorded
 

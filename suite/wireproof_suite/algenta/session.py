@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from wireproof import NotTested, Outcome, Run, show
 from wireproof.rawjson import Json, dig, is_integer, text_at
-from wireproof.wire.exchange import OPAQUE, Exchange, WireFailure
+from wireproof.wire.exchange import OPAQUE, Exchange, WireFailure, succeeded
 from wireproof_spec.schema import Shape
 from wireproof_suite.algenta.options import KEY, KEYS, Options, key_in
 
@@ -92,10 +92,6 @@ class Blocked(NotTested):
 
     def __init__(self, evidence: str, need: str, exchange: Exchange | None = None) -> None:
         super().__init__(evidence, exchange=exchange, details={"need": need})
-
-
-def succeeded(exchange: Exchange) -> bool:
-    return 200 <= exchange.status < 300
 
 
 def was_refused(exchange: Exchange) -> bool:

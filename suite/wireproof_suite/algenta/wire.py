@@ -3,7 +3,8 @@
 from wireproof import Level, NotTested, Violation, count, judge_liveness, show
 from wireproof.rawjson import text_at
 from wireproof.shapes import describe
-from wireproof_suite.algenta.session import MAY_FAIL, Session, answer_of, code_of, is_absent, succeeded, was_refused
+from wireproof.wire.exchange import succeeded
+from wireproof_suite.algenta.session import MAY_FAIL, Session, answer_of, code_of, is_absent, was_refused
 from wireproof_suite.algenta.spec import ERRORS, SDK, probe_check
 
 
