@@ -4,9 +4,11 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from wireproof import registry
@@ -38,6 +40,32 @@ def cli(*arguments, env=None, **options):
     command = [*WIREPROOF, *map(str, arguments)]
     environment = {**os.environ, **(env or {})}
     return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=240, **options)
+
+
+def until(condition):
+    """The deadline only ends a test that has failed. It is shorter than the life of a hostile provider's children."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def has_ended(pid):
+    """An orphan that nobody reaps has ended too."""
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def descendants(pid, *, named=""):
+    """The ids of those that still run and whose command holds `named`. Any of them may end while we look."""
+    found = []
+    for process in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if named in " ".join(process.cmdline()):
+                found.append(process.pid)
+    return found
 
 
 def serve_command(protocol, mode=None, *arguments):

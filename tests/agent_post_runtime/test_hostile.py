@@ -9,9 +9,8 @@ import time
 import pytest
 
 import wireproof
-from tests.support import WIREPROOF
+from tests.support import WIREPROOF, has_ended, until
 from wireproof_providers.agent_post_runtime import Runtime
-from wireproof_suite.agent_post_runtime import family
 
 NOTE = "echo $$ $HOME >> started"
 # One child stays in the group and one leaves it; neither minds SIGTERM.
@@ -30,11 +29,7 @@ def write_manifest(folder, turn, **members):
 def assert_nothing_is_left(folder):
     started = [line.split() for line in (folder / "started").read_text().splitlines()]
     assert started and not any(os.path.exists(home) for _, home in started)
-    for _ in range(500):  # SIGKILL takes a moment
-        if not (left := {int(pid) for pid, _ in started} & family.living().keys()):
-            break
-        time.sleep(0.01)
-    assert not left
+    until(lambda: all(has_ended(int(pid)) for pid, _ in started))  # SIGKILL takes a moment
 
 
 @pytest.mark.parametrize(

@@ -7,17 +7,15 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import anyio
-import psutil
 import pytest
 
-from tests.support import WIREPROOF, cli, serve_command
+from tests.support import WIREPROOF, cli, descendants, has_ended, serve_command, until
 from wireproof import Url, load_report
 from wireproof.cli import fleet as fleet_command
 from wireproof.fleet.jobs import check
@@ -81,13 +79,6 @@ def listing(tmp_path, lines):
     return "urls.txt"
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-
-
 @contextmanager
 def started(*command, **options):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
@@ -95,13 +86,6 @@ def started(*command, **options):
             yield process
         finally:
             process.kill()
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def verdicts(text):
@@ -161,7 +145,7 @@ def test_an_interrupted_run_resumes_and_a_finished_one_does_not(registry, tmp_pa
     arguments = ["fleet", listing(tmp_path, map(registry.url, ["early", "held", "late"])), *QUICK, "--jobs=1", "--json"]
     with started(*WIREPROOF, *arguments) as fleet:
         until(registry.held)
-        workers = psutil.Process(fleet.pid).children(recursive=True)
+        workers = descendants(fleet.pid)
         fleet.send_signal(ending)
         assert fleet.wait() in (130, -signal.SIGKILL)
     until(lambda: all(map(has_ended, workers)))

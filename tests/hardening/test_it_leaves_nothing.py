@@ -3,27 +3,11 @@
 import json
 import signal
 import subprocess
-import time
 
-import psutil
 import pytest
 
 from tests.hardening.support import hostile, protocols_on, run_command
-
-
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return True
-        time.sleep(0.01)
-    return False
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+from tests.support import has_ended, until
 
 
 @pytest.mark.parametrize("protocol", protocols_on("stdio"))
@@ -34,7 +18,7 @@ def test_children_that_ignore_sigterm_or_leave_the_group_are_ended(protocol, end
     with hostile("stdio", "children", pids) as target:
         command = run_command(protocol, "--report", report, "--start-timeout", 100 if is_signal else 3, *target)
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
-            assert wait_until(pids.exists)
+            until(pids.exists)
             if is_signal:
                 run.send_signal(ending)
             elif ending == "closed stdout":
@@ -42,7 +26,7 @@ def test_children_that_ignore_sigterm_or_leave_the_group_are_ended(protocol, end
             said = run.stderr.read()
             run.wait(60)
 
-    assert wait_until(lambda: all(map(is_gone, json.loads(pids.read_text()))))
+    until(lambda: all(map(has_ended, json.loads(pids.read_text()))))
     assert "Traceback" not in said
     if is_signal:
         assert (run.returncode, report.exists()) == (130, False)

@@ -7,12 +7,12 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 import anyio
-import psutil
 import pytest
 
-from tests.support import WIREPROOF, require_provable
+from tests.support import WIREPROOF, descendants, has_ended, require_provable, until
 from tests.webmcp.support import findings, in_browser, loopback, page
 from wireproof import UsageError
 from wireproof_misbehave.webmcp import MODES
@@ -266,24 +266,20 @@ def test_one_browser_is_launched_and_none_is_left_behind(ending):
         command = [*WIREPROOF, "run", "webmcp", origin, "--wait", "0", "--call-timeout", "200"]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True) as run:
             assert called.wait(120)
-            started = psutil.Process(run.pid).children(recursive=True)
-            (driver,) = psutil.Process(run.pid).children()
-            assert len(driver.children()) == 1
+            started = descendants(run.pid)
+            browsers = set(descendants(run.pid, named="--remote-debugging-pipe"))
+            assert len(browsers - set(descendants(run.pid, named="--type="))) == 1
             (os.killpg if ending is signal.SIGINT else os.kill)(run.pid, ending)  # a terminal signals the whole group
-    for _ in range(300):
-        _, started = psutil.wait_procs(started, timeout=0.1)
-        if not (started := [process for process in started if not is_dead(process)]):
-            break
-    assert started == []
+    until(lambda: all(map(has_ended, started)))
 
 
 @pytest.mark.parametrize("when", ["load", "call"])
 def test_a_crash_of_the_browser_is_never_the_pages_fault(when):
     def respond(request):
         if request.path == "/now":
-            for process in psutil.Process(run.pid).children(recursive=True):
-                if "--type=renderer" in " ".join(process.cmdline()):
-                    process.kill()
+            for pid in descendants(run.pid, named="--type=renderer"):
+                with suppress(ProcessLookupError):  # one renderer's death may end another
+                    os.kill(pid, signal.SIGKILL)
         during_load = "<script>setTimeout(() => fetch('/now'), 300)</script>" if when == "load" else ""
         return 200, {}, page(("look", "await fetch('/now'); await new Promise(() => {})")) + during_load
 
@@ -307,10 +303,3 @@ def test_each_of_the_nine_layers_has_a_mode_that_fails_it_alone_with_its_owner()
     ]
 
     assert set(alone) == {(layer, layer.owner) for layer in Layer}
-
-
-def is_dead(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
