@@ -1,10 +1,10 @@
-"""Finding suites, providers and modes through entry points, ours exactly as a third party's."""
+"""Finding suites, providers, modes and commands through entry points, ours exactly as a third party's."""
 
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
 from typing import TYPE_CHECKING, Any, cast
 
-from wireproof.errors import unknown
+from wireproof.errors import UsageError, unknown
 
 if TYPE_CHECKING:
     from wireproof.proof.modes import Modes
@@ -38,3 +38,17 @@ def provider_for(protocol: str) -> type[Any]:
 
 def modes_for(protocol: str) -> "Modes":
     return cast("Modes", _load("modes", protocol))
+
+
+def offering(command: str) -> list[str]:
+    """The protocols that serve a command such as `validate`, each registered as "PROTOCOL.COMMAND"."""
+    return sorted(name.rpartition(".")[0] for name in _group("commands").names if name.endswith(f".{command}"))
+
+
+def command_for(protocol: str, command: str) -> Any:
+    """Apart from the suite, so that it does not wait for every check and a transport to be imported."""
+    if protocol in offering(command):
+        return _load("commands", f"{protocol}.{command}")
+    if protocol not in protocols():
+        raise unknown("protocol", protocol, protocols())
+    raise UsageError(f"{protocol} has no `{command}`; it exists for {', '.join(offering(command))}")

@@ -38,7 +38,6 @@ class Suite:
     allow: below this level a run would say nothing, so it is refused.
     prepare: completes the settings before the run, for a target that comes from a variable or a file.
     exports: each key becomes a `run` option that takes a file.
-    commands: "module:name" of what serves a delegated command such as `validate` or `doctor`.
     finders: functions that build a finding for their caller. The proof demands a mode for each call of one.
     """
 
@@ -53,7 +52,6 @@ class Suite:
     allow: Allow = Allow.READ
     prepare: "Callable[[Settings], Settings] | None" = None
     exports: Mapping[str, Export] = field(default_factory=dict)
-    commands: Mapping[str, str] = field(default_factory=dict)
     finders: tuple[str, ...] = ()
 
     @cached_property

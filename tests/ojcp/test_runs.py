@@ -18,8 +18,9 @@ from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import SAMPLE, Refusal
 from wireproof_spec.ojcp.encoding import to_base64url
 from wireproof_spec.ojcp.keyring import derive_keyring, public_half, sample_keyring
-from wireproof_suite.ojcp import SUITE, session, upstream
+from wireproof_suite.ojcp import session, upstream
 from wireproof_suite.ojcp.signing import Key, Signer
+from wireproof_suite.ojcp.suite import SUITE
 
 JOB = "harbor.example:platform"
 FACTS = {

@@ -17,9 +17,9 @@ from tests.webmcp.support import findings, in_browser, loopback, page
 from wireproof import UsageError
 from wireproof_misbehave.webmcp import MODES
 from wireproof_spec.webmcp.attribution import Layer
-from wireproof_suite.webmcp import SUITE
 from wireproof_suite.webmcp.browser.chromium import find_browser, launch_options
 from wireproof_suite.webmcp.browser.gate import Gate
+from wireproof_suite.webmcp.suite import SUITE
 
 pytestmark = pytest.mark.xdist_group("webmcp")  # beside the proof, whose browser they share
 

@@ -4,9 +4,10 @@ from itertools import chain
 from typing import Any
 
 from wireproof import options
-from wireproof.cli.delegate import delegate, served_by
+from wireproof.cli.delegate import delegate
 from wireproof.cli.parser import Parser, split_protocol
 from wireproof.errors import unknown
+from wireproof.registry import command_for
 from wireproof.validation import Validator
 from wireproof.validation.files import Tally, judge_file, named_files
 from wireproof.validation.printing import print_json, print_text
@@ -16,7 +17,7 @@ def main(arguments: list[str]) -> int:
     protocol, rest = split_protocol("validate", arguments)
     if protocol is None:
         return delegate("validate", arguments)
-    validator: Validator = served_by(protocol, "validate")
+    validator: Validator = command_for(protocol, "validate")
     parsed = _parser(protocol, validator).parse_args(rest)
     if parsed.type is not None and parsed.type not in validator.types:
         raise unknown("--type", parsed.type, validator.types)

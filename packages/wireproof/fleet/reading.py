@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 
 from wireproof.cli.run_options import settings_from
 from wireproof.errors import UsageError
@@ -15,13 +14,13 @@ from wireproof.files import read_text
 from wireproof.fleet.jobs import Job
 from wireproof.options import declared, values_of
 from wireproof.redaction import Secrets
-from wireproof.registry import protocols, suite_for
+from wireproof.registry import command_for, offering, protocols, suite_for
 from wireproof.settings import Settings
 from wireproof.suite import Suite
 from wireproof.targets import Command, Url
 from wireproof.text import clip, inert
 
-_CLIENT_CONFIGURATION = "targets"  # the key in `Suite.commands`: a function of a path, which gives settings by name
+_CLIENT_CONFIGURATION = "targets"  # a registered command: a function of a path, which gives settings by name
 _NO_CALLS = "no_calls"  # the option of a suite that can leave a provider's tools alone
 _CALL = "call"  # and the one by which a target spells out a call that it wants
 _NAME_CHARS = 200
@@ -63,13 +62,12 @@ def _configured(path: Path, protocol: str | None) -> Iterator[_Listed]:
 
 
 def _from_client(path: Path, protocol: str | None) -> Iterator[_Listed]:
-    names = [protocol] if protocol else protocols()
-    reader = next((one for one in map(suite_for, names) if _CLIENT_CONFIGURATION in one.commands), None)
+    reader = next((name for name in offering(_CLIENT_CONFIGURATION) if protocol in (None, name)), None)
     if reader is None:
         raise UsageError(f"{protocol or 'no protocol here'} has no client configuration: give a .toml file or a list")
-    targets: Mapping[str, Settings] = resolve_name(reader.commands[_CLIENT_CONFIGURATION])(path)
+    targets: Mapping[str, Settings] = command_for(reader, _CLIENT_CONFIGURATION)(path)
     for name, settings in targets.items():
-        yield _Listed(name, reader.name, partial(_as_it_is, settings))
+        yield _Listed(name, reader, partial(_as_it_is, settings))
 
 
 def _from_lines(path: Path, protocol: str | None) -> Iterator[_Listed]:

@@ -59,5 +59,4 @@ SUITE = Suite(
     options=Options,
     finders=("finding",),
     prepare=client_config.prepare,
-    commands={"targets": "wireproof_suite.mcp.client_config:targets"},
 )
