@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ Value = TypeVar("Value")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 _RUNS_PER_CORE = 6  # a run against a remote provider mostly waits
-_ALLOCATIONS_PER_SWEEP = 10_000
+_ALLOCATIONS_PER_SWEEP = 200_000  # within a run, which makes little garbage until it ends
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 
@@ -73,19 +74,28 @@ class _Lanes(Executor):
         self._lanes: dict[ProcessPoolExecutor, Future[Any]] = {}
 
     def submit(self, function: Callable[..., Value], /, *arguments: Any, **keywords: Any) -> Future[Value]:
+        call = partial(_then_sweep, partial(function, *arguments, **keywords))
         for lane in [lane for lane, last in self._lanes.items() if last.done()]:
             with suppress(BrokenExecutor):
-                self._lanes[lane] = lane.submit(function, *arguments, **keywords)
+                self._lanes[lane] = lane.submit(call)
                 return self._lanes[lane]
             del self._lanes[lane]
         lane = ProcessPoolExecutor(1, self._context, _follow, (self._lifeline,))
-        self._lanes[lane] = lane.submit(function, *arguments, **keywords)
+        self._lanes[lane] = lane.submit(call)
         return self._lanes[lane]
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._held_end.close()
         for lane in self._lanes:
             lane.shutdown(wait, cancel_futures=cancel_futures)
+
+
+def _then_sweep(call: Callable[[], Value]) -> Value:
+    """A finished run is one large cycle, and the collector left alone lets dozens of them pile up."""
+    try:
+        return call()
+    finally:
+        gc.collect()
 
 
 def _follow(lifeline: Connection) -> None:

@@ -12,7 +12,7 @@ import anyio
 import httpx
 
 from wireproof import limits
-from wireproof.wire.origins import Origin, is_loopback, origin_of
+from wireproof.wire.origins import Origin, origin_of, proxy_for
 
 
 class CannotConnect(Exception):
@@ -61,7 +61,7 @@ class Response:
         self._release = release
         self._chunks = aiter(cast(AsyncIterable[bytes], response.stream))
         self.status = response.status_code
-        self.headers = dict(response.headers)
+        self.headers = dict(response.headers.items())
         self.keeps_alive = response.http_version != "HTTP/1.0" and self.headers.get("connection") != "close"
         compressed = self.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
         # httpx would inflate a whole chunk at once, which a bomb turns into gigabytes.
@@ -85,11 +85,14 @@ class Response:
 
 
 class Connections:
-    """Keep-alive connections, each in a client of its own: httpx's pool polls every idle socket on every request."""
+    """Keep-alive connections, each in a pool of its own: httpx's pool polls every idle socket on every request.
+
+    No `AsyncClient` stands above them, since the caller decides on redirects, credentials and cookies.
+    """
 
     def __init__(self) -> None:
-        self._clients: list[httpx.AsyncClient] = []
-        self._idle: dict[Origin | None, list[httpx.AsyncClient]] = defaultdict(list)
+        self._opened: list[httpx.AsyncHTTPTransport] = []
+        self._idle: dict[Origin | None, list[httpx.AsyncHTTPTransport]] = defaultdict(list)
 
     async def open(
         self,
@@ -110,23 +113,22 @@ class Connections:
                 request.extensions["sni_hostname"] = request.url.host
                 request.url = request.url.copy_with(host=address)
             idle = self._idle[origin_of(url)]
-            client = idle.pop() if idle else self._new_client(url)
-            response = await client.send(request, stream=True, auth=httpx.Auth())  # the caller chose the credentials
-            return Response(response, lambda: idle.append(client))
+            connection = idle.pop() if idle else self._new(url)
+            return Response(await connection.handle_async_request(request), lambda: idle.append(connection))
 
-    def _new_client(self, url: str) -> httpx.AsyncClient:
-        """Loopback never goes through a proxy, and plain HTTP never pays for loading certificate authorities."""
+    def _new(self, url: str) -> httpx.AsyncHTTPTransport:
+        """Plain HTTP never pays for loading certificate authorities."""
         try:
-            client = httpx.AsyncClient(
+            connection = httpx.AsyncHTTPTransport(
                 verify=_tls_context(url.lower().startswith("https:")),
-                trust_env=not is_loopback(url),
+                proxy=proxy_for(url),
                 limits=httpx.Limits(keepalive_expiry=1),  # sooner than servers close theirs
             )
         except (ImportError, ValueError, OSError) as error:
             raise CannotConnect(f"the proxy or CA settings in the environment cannot be used: {error}") from None
-        self._clients.append(client)
-        return client
+        self._opened.append(connection)
+        return connection
 
     async def close(self) -> None:
-        for client in self._clients:
-            await client.aclose()
+        for connection in self._opened:
+            await connection.aclose()

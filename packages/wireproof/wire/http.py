@@ -176,8 +176,8 @@ class Http:
             turn.end(answered=False)
             raise
         self._has_answered = True
-        if response.keeps_alive and origins.is_loopback(self._home):
-            self._pace.widen()
+        if response.keeps_alive:
+            self._pace.widen(is_loopback=origins.is_loopback(self._home))
         if method == "GET":  # it may be a stream to listen on while other requests go
             turn.release()
         exchange.reply = Message(b"", f"HTTP {response.status}", response.headers, response.status)

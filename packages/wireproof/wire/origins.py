@@ -1,4 +1,4 @@
-"""Which addresses a provider may send us to."""
+"""Which addresses a provider may send us to, and by which proxy."""
 
 import socket
 from collections.abc import Awaitable, Callable
@@ -34,6 +34,18 @@ def is_loopback(url: str) -> bool:
         return _unwrapped(ip_address(origin[1])).is_loopback
     except ValueError:
         return origin[1] == "localhost" or origin[1].endswith(".localhost")
+
+
+def proxy_for(url: str) -> str | None:
+    """The proxy that the user's environment names for a URL. Loopback never goes through one."""
+    from urllib.request import getproxies, proxy_bypass
+
+    origin = origin_of(url)
+    if origin is None or is_loopback(url) or proxy_bypass(f"{origin[1]}:{origin[2]}"):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(origin[0]) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
 
 
 async def resolve(host: str) -> list[str]:

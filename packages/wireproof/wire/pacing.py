@@ -8,21 +8,23 @@ import anyio
 from wireproof.wire.deadlines import Deadline, Deadlines
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, Exchange, Silence, WireFailure
 
-_POLITE_REQUESTS = 4  # at once: a remote host, or a small server with a short listen queue
+_FIRST_REQUESTS = 4  # at once: a small server has a short listen queue
+_REMOTE_REQUESTS = 6  # as many as a browser sends
 _LOOPBACK_REQUESTS = 16
 _SILENCES_BEFORE_HASTE = 2  # in a row
 
 
 class Pace:
     def __init__(self) -> None:
-        self.turns = anyio.CapacityLimiter(_POLITE_REQUESTS)
+        self.turns = anyio.CapacityLimiter(_FIRST_REQUESTS)
         self.deadlines = Deadlines()
         self._silences_in_a_row = 0
         self._last_silence = self._last_answer = float("-inf")
         self._slowest_answer = 0.0
 
-    def widen(self) -> None:
-        self.turns.total_tokens = _LOOPBACK_REQUESTS
+    def widen(self, *, is_loopback: bool) -> None:
+        """For a server that keeps its connections open, and so has no queue to overflow."""
+        self.turns.total_tokens = _LOOPBACK_REQUESTS if is_loopback else _REMOTE_REQUESTS
 
     async def turn(self, exchange: Exchange, seconds: float, *, burst: bool) -> "Turn":
         queued = anyio.current_time()

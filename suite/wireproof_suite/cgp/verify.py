@@ -1,6 +1,6 @@
 """Revalidating frames that a host holds."""
 
-from wireproof import Concern, NotApplicable, NotTested, Outcome, Violation, check, count, each, probe, show
+from wireproof import Concern, NotApplicable, NotTested, Outcome, Violation, check, count, each, gather, probe, show
 from wireproof.rawjson import JsonObject, object_at, objects_at, text_at, walk
 from wireproof.wire.exchange import Exchange
 from wireproof_suite.cgp.links import describe_reply, type_of
@@ -99,20 +99,32 @@ async def verify_honesty(provider: Session) -> Outcome:
     )
 
 
+@probe
+async def _odd_batches(provider: Session) -> tuple[JsonObject, Exchange, Exchange]:
+    """A stale identity; the reply to it beside a good one and a stranger's; and the reply to an empty batch."""
+    await verify_served(provider)
+    good = (await held_identities(provider))[0]
+    stale = good | {"content_digest": f"sha256:{provider.run.token(64)}"}
+    mixed, empty = await gather(
+        provider.verify([good | {"provider_id": "wireproof-stranger"}, good, stale]), provider.verify([])
+    )
+    return stale, mixed, empty
+
+
 @check(
     "verify-batch",
     spec=SPEC.section("9"),
     needs=("verify-honesty",),
+    probes=(_odd_batches,),
     fix="Judge each identity by itself, answer a stranger's with `unknown`, and send digests but never content.",
 )
 async def verify_batch(provider: Session) -> str:
     """A foreign identity does not spoil a batch, and a verdict carries a digest, never a body (V2, V4, V5).
 
-    Sends a good identity, a stale one and another provider's together; then an empty batch.
+    Sends a good identity, a stale one and another provider's together, and an empty batch.
     """
     good = (await held_identities(provider))[0]
-    stale = good | {"content_digest": f"sha256:{provider.run.token(64)}"}
-    mixed = await provider.verify([good | {"provider_id": "wireproof-stranger"}, good, stale])
+    stale, mixed, empty = await _odd_batches(provider)
     if verdict_for(mixed, good).get("status") != "valid":
         raise Violation(
             f"V5: beside another provider's identity, frame {show(good['frame_id'], 60)} is no longer valid; "
@@ -138,7 +150,6 @@ async def verify_batch(provider: Session) -> str:
             observed=show(replacement),
             exchange=mixed,
         )
-    empty = await provider.verify([])
     if type_of(empty.reply) != "verified":
         raise Concern(
             f"V2: an empty batch should get a verified envelope with no verdicts; got: {describe_reply(empty)}",

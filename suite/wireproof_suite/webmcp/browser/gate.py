@@ -87,7 +87,7 @@ class Gate:
             address = vetted
         else:
             raise PermissionError("Wireproof blocked it, as it leads into a private network: pass --trust-host")
-        if not is_local and (proxy := _proxy_for(host)):
+        if proxy := origins.proxy_for(f"https://{_authority(host, port)}"):
             return await _tunnel(proxy, _authority(address, port))
         far = await anyio.connect_tcp(address, port)
         if not is_local:
@@ -116,15 +116,9 @@ def _why(error: OSError) -> str:
     return "connection refused" if isinstance(error.__cause__, ConnectionRefusedError) else str(error)
 
 
-def _proxy_for(host: str) -> str | None:
-    from urllib.request import getproxies, proxy_bypass
-
-    return None if proxy_bypass(host) else getproxies().get("https")
-
-
 async def _tunnel(proxy: str, authority: str) -> SocketStream:
     """Through the user's own HTTP proxy."""
-    parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    parts = urlsplit(proxy)
     lines = [f"CONNECT {authority} HTTP/1.1", f"Host: {authority}"]
     if parts.username:
         login = unquote(f"{parts.username}:{parts.password or ''}")
