@@ -38,14 +38,15 @@ def encode(value: Json) -> bytes:
 
 def measure(data: bytes) -> tuple[int, bool]:
     """About how many values parsing would build, and whether they nest too deep, without building them."""
-    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH and len(data) < 4096:
+    if len(data) < 4096 and data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH:
         return data.count(b","), False
     if not _CONTAINER.match(data):
         return 0, False
-    quotes = data.count(b'"') - data.count(b'\\"')
-    if quotes > 4 * limits.RUN_JSON_VALUES:
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = data.translate(None, _NOT_MARKS)
+    if (quotes := marks.count(b'"')) > 4 * limits.RUN_JSON_VALUES:
         return quotes // 2, False
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
     skeleton = _STRING.sub(b"", marks.replace(b'""', b""))  # most strings are empty by now, and the pattern is slow
     brackets = skeleton.translate(_AS_SQUARE, _NOT_BRACKETS)
     values = skeleton.count(b",") + brackets.count(b"[")

@@ -21,6 +21,7 @@ from tests.support import cli, serve_command
 from wireproof.cli import dispatch
 from wireproof.config import named_target
 from wireproof.registry import suite_for
+from wireproof.wire.origins import proxy_for
 from wireproof_providers.cgp import DocumentProvider
 
 SERVE = json.dumps(serve_command("cgp"))
@@ -184,6 +185,24 @@ def test_an_application_and_a_provider_object_are_targets():
     for target in (wireproof.App(DocumentProvider().http_app()), wireproof.InProcess(DocumentProvider)):
         report = wireproof.run("cgp", target, only="kinds-filter")
         assert (report["kinds-filter"].status, report["kinds-filter"].evidence_kind) == ("pass", "fixture")
+
+
+@pytest.mark.parametrize(
+    ("url", "proxy"),
+    [
+        ("http://provider.invalid/a", "http://plain.invalid:1"),
+        ("https://provider.invalid/a", "http://any.invalid:2"),
+        ("https://api.inside.invalid/a", None),
+        ("https://ported.invalid:8443/a", None),
+        ("https://ported.invalid/a", "http://any.invalid:2"),
+        ("http://localhost:1/a", None),
+        ("http://[::1]:1/a", None),
+    ],
+)
+def test_the_proxy_is_the_one_that_the_environment_names(monkeypatch, url, proxy):
+    named = {"http_proxy": "plain.invalid:1", "all_proxy": "http://any.invalid:2"}
+    monkeypatch.setattr("os.environ", named | {"no_proxy": ".inside.invalid, ported.invalid:8443"})
+    assert proxy_for(url) == proxy
 
 
 def test_a_proxy_carries_the_run():

@@ -68,6 +68,24 @@ def test_a_default_run_opens_nothing_whatever_facts_it_is_given():
     assert report["signature-faults-refused"].status == report["agent-binding-fixtures"].status == "pass"
 
 
+@pytest.mark.parametrize("fullest", [[50], [20], [50, 30]])
+def test_the_first_jobs_are_all_read_however_full_the_pages_are(tmp_path, fullest):
+    model, served_jobs = json.loads(SAMPLE.read_bytes())[0], set()
+    postings = [model | {"ojcp_id": f"harbor.example:{number}"} for number in range(400)]
+    (tmp_path / "jobs.json").write_text(json.dumps(postings))
+
+    class Sparing(CareersSite):
+        def window(self, pagination):
+            offset, limit = super().window(pagination)
+            limit = min(limit, fullest[0] if offset < 60 else fullest[-1])
+            served_jobs.update(range(offset, offset + limit))
+            return offset, limit
+
+    report, _ = checked(Sparing, {"postings": tmp_path / "jobs.json"}, only="search-jobs-valid-schema", max_jobs=330)
+    assert served_jobs == set(range(330))
+    assert "330" in report["search-jobs-valid-schema"].evidence
+
+
 def test_write_begins_one_application_and_submits_none():
     report, site = checked(allow="write", **FACTS)
     assert report["application-status-valid"].status == "pass"

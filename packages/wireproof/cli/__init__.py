@@ -27,7 +27,7 @@ COMMANDS = {
 def main() -> int:
     # httpx imports click and rich for a command line of its own, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    gc.set_threshold(500_000)  # imports and parsed replies make many objects, and no garbage
     try:
         status = dispatch(sys.argv[1:])
         sys.stdout.flush()

@@ -56,8 +56,8 @@ async def permitted(era: Era) -> list[Listed]:
     tools = await listed_tools(era)
     # If two tools share a name, a call could reach either.
     unsafe = {one.name for one in tools if dig(one.tool, "annotations", "readOnlyHint") is not True}
-    allowed = [one for one in tools if one.name and (era.run.allows(Allow.DISPOSABLE) or one.name not in unsafe)]
-    return list({one.name: one for one in allowed}.values())
+    barred = set() if era.run.allows(Allow.DISPOSABLE) else unsafe
+    return list({one.name: one for one in tools if one.name and one.name not in barred}.values())
 
 
 def no_tool(what: str = "") -> NotTested:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wireproof import NotApplicable, NotTested, Violation, check, count, judge_liveness, show
-from wireproof.rawjson import JsonObject, dig, object_at, objects_at
+from wireproof.rawjson import JsonObject, object_at, objects_at
 from wireproof.wire.exchange import OPAQUE
 from wireproof_spec.mcp.formats import META_KEY
 from wireproof_spec.mcp.names import LISTS
@@ -170,7 +170,7 @@ async def rpc_meta_keys(session: Session) -> str:
     keys: set[str] = set()
     for said in await session.heard(since="2025-06-18"):
         for key in (
-            key for holder in _holders_of_meta(said) if dig(holder, "_meta") for key in object_at(holder, "_meta")
+            key for holder in _holders_of_meta(said) if "_meta" in holder for key in object_at(holder, "_meta")
         ):
             if key not in keys and not META_KEY.fullmatch(key[:1000]):
                 expected = "[prefix/]name, where the name starts and ends with a letter or digit"

@@ -1,12 +1,12 @@
 """Pagination, on all four lists."""
 
 from wireproof import Concern, Level, NotApplicable, NotTested, Outcome, Violation, check, count, each, limits, show
-from wireproof.rawjson import Json, encode, text_at
+from wireproof.rawjson import Json, encode
 from wireproof.wire.exchange import MALFORMED
 from wireproof_spec.mcp.names import INVALID_PARAMS
 from wireproof_suite.mcp.era import Era, in_modern, per_era
 from wireproof_suite.mcp.evidence import got, seen
-from wireproof_suite.mcp.replies import Listing
+from wireproof_suite.mcp.replies import Listing, identity
 from wireproof_suite.mcp.spec import modern
 
 _PAGINATION = modern("server/utilities/pagination")
@@ -18,10 +18,6 @@ async def paged(era: Era) -> dict[str, Listing]:
     if listings := {method: one for method, one in (await era.served_listings()).items() if len(one.pages) > 1}:
         return listings
     raise NotApplicable("no list has a second page")
-
-
-def identity(item: Json) -> str:
-    return text_at(item, "uri") or text_at(item, "uriTemplate") or text_at(item, "name") or ""
 
 
 @check("page-terminates", spec=_PAGINATION, fix="Honour `cursor`, and leave `nextCursor` out of the last page.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from wireproof import Level, NotApplicable, NotTested, Outcome, Violation, check, each, probe, show
 from wireproof_suite.mcp.era import FEATURES, Era, in_modern
 from wireproof_suite.mcp.evidence import seen
-from wireproof_suite.mcp.pages import COMPARISONS, identity
+from wireproof_suite.mcp.pages import COMPARISONS
 from wireproof_suite.mcp.replies import Listing
 from wireproof_suite.mcp.spec import modern
 
@@ -23,7 +23,7 @@ async def restless(era: Era, method: str, view: Callable[[list[str]], object]) -
     after = await walked(era, method, 0)
     for number in range(1, COMPARISONS + 1):
         before, after = after, await walked(era, method, number)
-        if view([*map(identity, before.items)]) == view([*map(identity, after.items)]):
+        if view(before.identities) == view(after.identities):
             return None
     return before, after
 
@@ -42,7 +42,7 @@ async def modern_list_invariant(era: Era) -> Outcome:
 
     async def judge(feature: str) -> str:
         if listings := await restless(era, f"{feature}/list", set):
-            before, after = ({*map(identity, listing.items)} for listing in listings)
+            before, after = (set(listing.identities) for listing in listings)
             if feature == "resources":
                 raise NotTested("resources/list changes all the time, as live data may")
             observed = f"{show(sorted(before ^ after)[:3])} came or went"

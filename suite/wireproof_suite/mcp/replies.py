@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from wireproof import NotTested, show
 from wireproof.rawjson import Json, JsonObject, dig, is_integer, list_at, object_at, objects_at, text_at
@@ -123,6 +124,14 @@ class Reply:
         return f"{status} with {what}" if self.status not in (0, 200) else what
 
 
+def identity(item: Json) -> str:
+    """What an item of a list is known by."""
+    for member in ("uri", "uriTemplate", "name") if isinstance(item, dict) else ():
+        if (name := item.get(member)) and isinstance(name, str):
+            return name
+    return ""
+
+
 @dataclass
 class Listing:
     """The pages of one list. `stopped` says why the walk ended early: "loop", "limit" or "error"."""
@@ -136,9 +145,13 @@ class Listing:
         """Without a last one that is an error or a repeat."""
         return self.pages[:-1] if self.stopped in ("loop", "error") else self.pages
 
-    @property
+    @cached_property
     def items(self) -> list[JsonObject]:
         return [item for page in self.useful_pages for item in objects_at(page.result, self.member)]
+
+    @cached_property
+    def identities(self) -> list[str]:
+        return [*map(identity, self.items)]
 
     def items_of(self, page: Reply) -> list[Json]:
         return list_at(page.result, self.member)

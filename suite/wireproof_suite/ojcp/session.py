@@ -23,6 +23,7 @@ from wireproof_suite.ojcp.signing import Key, Signer
 AGENT_ID = "test.wireproof.conformance"
 PAGE_LIMIT = 50
 
+_PAGES_AT_ONCE = 4
 _FALLBACK_QUERIES = ("", "manager", "assistant", "specialist", "a", "*")
 
 
@@ -227,17 +228,25 @@ class Session:
             raise NotTested(
                 f"no job came back for {asked} or the fallbacks: pass --query with a search that finds some"
             )
-        seen = set(pages[0].job_ids)
-        while is_integer(total) and offset < min(total, self.options.max_jobs) and len(pages) < limits.PAGES:
-            page = await self.search(
-                pagination={"limit": min(PAGE_LIMIT, self.options.max_jobs - offset), "offset": offset}
-            )
+        seen, end = set(pages[0].job_ids), min(total, self.options.max_jobs) if is_integer(total) else 0
+        ahead: dict[int, Answer] = {}
+        while offset < end and len(pages) < limits.PAGES:
+            if offset not in ahead:
+                # A site may give less than it is asked for. Once it has filled a page, the next offsets are known.
+                is_filling = len(list_at(pages[-1].payload, "jobs")) == PAGE_LIMIT and len(pages) > 1
+                offsets = range(offset, end, PAGE_LIMIT)[: _PAGES_AT_ONCE if is_filling else 1]
+                ahead = dict(zip(offsets, await gather(*map(self._page_at, offsets)), strict=True))
+            page = ahead[offset]
             if seen.issuperset(page.job_ids):
                 break
             pages.append(page)
             seen.update(page.job_ids)
             offset += len(list_at(page.payload, "jobs"))
         return pages
+
+    async def _page_at(self, offset: int) -> Answer:
+        limit = min(PAGE_LIMIT, self.options.max_jobs - offset)
+        return await self.search(pagination={"limit": limit, "offset": offset})
 
     async def summaries(self) -> dict[str, JsonObject]:
         found = {id: job for page in await self.pages() for job in page.jobs if (id := text_at(job, "ojcp_id"))}

@@ -1,5 +1,6 @@
-"""A stdio server with 5,000 tools, for the benchmark."""
+"""A stdio server with as many tools as its argument says, no two with the same schema, for the benchmark."""
 
+import sys
 from dataclasses import replace
 
 import anyio
@@ -8,6 +9,10 @@ from wireproof.hosting import StandardInput, StandardOutput
 from wireproof_providers.mcp.harbour import HarbourServer
 
 server = HarbourServer()
-server.page_size = 5000
-server.own_tools = [replace(server.own_tools[0], name=f"high_water_{number}") for number in range(5000)]
+server.page_size = size = int(sys.argv[1])
+model = server.own_tools[0]
+server.own_tools = [
+    replace(model, name=f"high_water_{number}", input_schema=model.input_schema | {"title": f"Harbour {number}"})
+    for number in range(size)
+]
 anyio.run(server.serve_stdio, StandardInput(), StandardOutput())
