@@ -1,6 +1,7 @@
 """What tests in every folder share."""
 
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -66,6 +67,11 @@ def descendants(pid, *, named=""):
             if named in " ".join(process.cmdline()):
                 found.append(process.pid)
     return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def serve_command(protocol, mode=None, *arguments):

@@ -1,11 +1,10 @@
 """Agent Post has no outside suite to compare with. A disposable run waits out one lease of 2 s."""
 
-import socket
 from shlex import join
 
 from tests.bench.harness import timed
 from tests.bench.latency import delayed
-from tests.support import WIREPROOF, serve_command, serving
+from tests.support import WIREPROOF, free_port, serve_command, serving
 from wireproof_providers.agent_post import AgentPost
 
 ENV = {"AGENT_POST_ADMIN_PASSWORD": "a-password-for-the-benchmark", "AGENT_POST_API_KEYS": ""}
@@ -26,8 +25,7 @@ def stock(folder, agents):
 
 
 def rows(scratch):
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
+    port = free_port()
     start = join(serve_command("agent-post", None, "--http", port, "--data-dir", f"{scratch}/agent-post-started"))
     started = [*RUN, "disposable", "--start", start, f"http://127.0.0.1:{port}"]
     yield timed("agent-post: disposable, started and restarted", started, env=ENV)

@@ -4,7 +4,7 @@ import shlex
 import sys
 
 from tests.bench.harness import timed
-from tests.bench.latency import delayed
+from tests.bench.latency import as_remote, delayed
 from tests.interop.mcp_programs import SCRIPTS, conformance, everything, node, official
 from tests.interop.peers import python_peer
 from tests.support import WIREPROOF, serve_command, serving
@@ -23,14 +23,17 @@ def rows(scratch):
         peer = {"peer_name": "mcp-lighthouse", "peer": [lighthouse, "scan", "--stdio", shlex.join(server)]}
         return timed(f"mcp, stdio, {work}", [*RUN, "--", *server], cwd=scratch, **peer, **more)
 
-    with serving("mcp") as url, delayed(url) as remote:
+    requests = []
+    with serving("mcp") as url, delayed(url, requests=requests) as far:
         yield over_http("reference server", url, note="we test both eras, the peer one")
         yield over_http("reference server, 2025-11-25 only", url, "--spec-version", "2025-11-25")
-        yield over_http("reference server, 50 ms", remote, rounds=3)
+        yield over_http("reference server, 50 ms", far, rounds=3, requests=requests)
+        yield over_http("reference server, 50 ms, as a remote host", as_remote(far), rounds=3)
     with everything() as url:  # the official suite calls only its own fixtures, which this server lacks
         yield over_http("server-everything", url, exits=(1,))
     yield on_stdio("reference server", serve_command("mcp"))
     yield on_stdio("TypeScript SDK", node(SCRIPTS / "server.cjs"), exits=(1,))
     store = f"MEMORY_FILE_PATH={scratch / 'memory.jsonl'}"
     yield on_stdio("server-memory", ["env", store, *node(official("server-memory"))])
-    yield on_stdio("5,000 tools", [sys.executable, str(SCRIPTS / "many_tools.py")], rounds=3)
+    for size in (10, 500, 5000):
+        yield on_stdio(f"{size:,} tools", [sys.executable, str(SCRIPTS / "many_tools.py"), str(size)])

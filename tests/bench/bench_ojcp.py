@@ -9,7 +9,7 @@ import shlex
 
 from tests.bench.harness import timed
 from tests.bench.latency import delayed
-from tests.support import WIREPROOF, serving
+from tests.support import WIREPROOF, free_port, listening, serve_command, serving
 from wireproof_providers.ojcp.basis import SAMPLE
 
 UPSTREAM = shlex.split(os.environ.get("WIREPROOF_OJCP_UPSTREAM", ""))
@@ -34,20 +34,23 @@ def _peer(*arguments):
 def rows(scratch):
     one = _write_feed(scratch / "posting.jsonl", 1)
     yield timed("ojcp: validate one posting", [*WIREPROOF, "validate", "ojcp", one], **_peer("validate", one))
-    for name, layout in (("feed.jsonl", "JSON Lines"), ("feed.json", "one array")):
-        feed = _write_feed(scratch / name, 100_000)
-        size = f"{feed.stat().st_size / 1e6:.0f} MB of JSON"
-        yield timed(f"ojcp: validate 100,000 postings, {layout}", [*WIREPROOF, "validate", "ojcp", feed], note=size)
+    for size, name in ((10_000, "feed.jsonl"), (100_000, "feed.jsonl"), (100_000, "feed.json")):
+        feed = _write_feed(scratch / name, size)
+        work = f"ojcp: validate {size:,} postings, {'one array' if feed.suffix == '.json' else 'JSON Lines'}"
+        yield timed(work, [*WIREPROOF, "validate", "ojcp", feed], note=f"{feed.stat().st_size / 1e6:.0f} MB of JSON")
         feed.unlink()
 
-    for label, serve in (
-        ("sample site", []),
-        ("2,000 jobs", ["--postings", _write_feed(scratch / "jobs.jsonl", 2000)]),
-    ):
-        with serving("ojcp", None, *serve) as url, delayed(url) as far:
-            for where, target in (("loopback", url), ("50 ms", far)):
-                # The manifest names the site's own port, which would go round the delay.
-                command = [*WIREPROOF, "run", "ojcp", target, "--mcp-endpoint", f"{target}/mcp"]
-                yield timed(
-                    f"ojcp: default run, {label}, {where}", command, **(_peer("test", url) if target == url else {})
-                )
+    for size in (10, 500, 5000):
+        jobs = ["--postings", _write_feed(scratch / "jobs.jsonl", size)]
+        with serving("ojcp", None, *jobs) as url:
+            yield _default_run(f"{size:,} jobs, loopback", url)
+        port, requests = free_port(), []
+        with (
+            delayed(f"http://127.0.0.1:{port}", requests=requests) as far,
+            listening(serve_command("ojcp", None, "--http", port, "--public-url", far, *jobs)),
+        ):
+            yield _default_run(f"{size:,} jobs, 50 ms", far, requests=requests)
+
+
+def _default_run(work, url, **options):
+    return timed(f"ojcp, {work}", [*WIREPROOF, "run", "ojcp", url], rest=1, **_peer("test", url), **options)

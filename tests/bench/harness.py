@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "7"))
@@ -41,7 +42,7 @@ class Row:
 
 def once(command, env=None, exits=(0,), cwd=None):
     """Wall time, and the peak memory of the largest process. A command that ends wrongly is not a measurement."""
-    environment = {**os.environ, **(env or {})}
+    environment = {**os.environ, "no_proxy": "*", **(env or {})}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     launcher = [sys.executable, "-S", "-c", _LAUNCH, *map(str, command)]
     said = subprocess.run(launcher, env=environment, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE).stdout
@@ -50,13 +51,35 @@ def once(command, env=None, exits=(0,), cwd=None):
     return Timing(seconds, kilobytes / 1024)
 
 
-def timed(work, command, *, peer_name="", peer=None, env=None, exits=(0,), cwd=None, rounds=ROUNDS, note=""):
-    """The median of several rounds, after one to warm the caches. A peer may exit 1: its verdict is its own."""
+def timed(
+    work,
+    command,
+    *,
+    peer_name="",
+    peer=None,
+    env=None,
+    exits=(0,),
+    cwd=None,
+    rounds=ROUNDS,
+    rest=0,
+    requests=None,
+    note="",
+):
+    """The median of several rounds, after one to warm the caches. A peer may exit 1: its verdict is its own.
+
+    rest: seconds before each round, for a provider that limits its rate.
+    requests: the list in which a relay collects them, to say how many each side sends.
+    """
     ours, theirs = [], []
     for _ in range(rounds + (rounds > 1)):
+        time.sleep(rest)
+        before = len(requests or ())
         ours.append(once(command, env, exits, cwd))
+        between = len(requests or ())
         if peer:
             theirs.append(once(peer, env, (0, 1), cwd))
+    if requests:
+        note = f"{between - before} requests" + (f" against {len(requests) - between}" if peer else "")
     return Row(work, _median(ours[-rounds:]), peer_name, _median(theirs[-rounds:]) if peer else None, note)
 
 

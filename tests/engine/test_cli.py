@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from tests.engine.toy import scripted
-from tests.support import WIREPROOF, cli, serve_command, serving
+from tests.support import WIREPROOF, cli, free_port, serve_command, serving
 from wireproof.cli import dispatch
 
 
@@ -148,8 +148,7 @@ os._exit(7)
 
 
 def test_a_started_server_that_dies_is_the_providers_fault_and_not_the_networks():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     start = shlex.join([sys.executable, "-c", DIES_WHEN_ASKED, str(port)])
     done = cli("run", "cgp", "--start", start, f"http://127.0.0.1:{port}")
     assert (done.returncode, "exited with status 7" in done.stdout) == (1, True)

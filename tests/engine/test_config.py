@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 import wireproof
-from tests.support import cli, serve_command
+from tests.support import cli, free_port, serve_command
 from wireproof.cli import dispatch
 from wireproof.config import named_target
 from wireproof.registry import suite_for
@@ -37,11 +37,6 @@ def run(capsys, *arguments):
     status = dispatch(["run", *arguments, "--json"])
     said = capsys.readouterr()
     return status, json.loads(said.out) if said.out else said.err
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import socket
 import subprocess
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 import wireproof
 from tests.agent_post.rig import SERVER_ENV, Rig, findings, serving_app
 from tests.interop.peers import python_peer
-from tests.support import serve_command
+from tests.support import free_port, serve_command
 
 pytestmark = pytest.mark.interop
 
@@ -54,8 +53,7 @@ def test_the_official_python_sdk_converses_through_our_adapter(name, sdk):
 
 
 def test_upstreams_server_fails_nothing(upstream, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        address = f"127.0.0.1:{placeholder.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     start = [*upstream, "serve", "--listen", address, "--data-dir", str(tmp_path)]
 
     report = wireproof.run("agent-post", wireproof.Url(f"http://{address}", start), allow="disposable", env=SERVER_ENV)

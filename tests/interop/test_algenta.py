@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 from tests.interop.peers import node_peer, python_peer
-from tests.support import ROOT, cli, serving
+from tests.support import ROOT, cli, free_port, serving
 
 pytestmark = pytest.mark.interop
 
@@ -82,8 +82,7 @@ def engine():
 
 @contextmanager
 def vendor_mcp(engine, folder):
-    with socket.create_server(("127.0.0.1", 0)) as reserved:
-        port = reserved.getsockname()[1]
+    port = free_port()
     command = [vendor() / "algenta-mcp", "--mode", "http", "--port", str(port)]
     env = vendor_env(engine, folder) | {"ALGENTA_MCP_HOST": "127.0.0.1"}
     with subprocess.Popen(command, env=env, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
