@@ -88,7 +88,7 @@ async def fit_score_valid(site: Session) -> str:
 )
 async def fit_score_given(site: Session) -> str:
     """With a candidate context, each result has a score and a rationale."""
-    await site.pages()
+    await site.first_page()
     search = await personal_search(site)
     if not search.jobs:
         raise NotTested("no job came back for the test candidate", exchange=search.exchange)

@@ -138,11 +138,13 @@ async def search_paging(site: Session) -> str:
 
     Asks for one job at offsets 0 and 1; if there are more than 50, for 51, which may be refused or cut.
     """
-    sample = (await site.pages())[0]
+    sample = await site.first_page()
     total = sample.payload.get("total_results")
     if len(sample.jobs) < 2 and not (is_integer(total) and total > 1):
         raise NotTested("paging needs two jobs: pass --query with a search that finds more")
-    first, second = await gather(*(site.search(pagination={"limit": 1, "offset": offset}) for offset in (0, 1)))
+    windows = [{"limit": 1, "offset": 0}, {"limit": 1, "offset": 1}]
+    windows += [{"limit": PAGE_LIMIT + 1}] if is_integer(total) and total > PAGE_LIMIT else []
+    first, second, *oversized = await gather(*(site.search(pagination=window) for window in windows))
     for page in (first, second):
         require_served("a search with pagination", page)
         _require_at_most(1, page)
@@ -156,8 +158,8 @@ async def search_paging(site: Session) -> str:
             observed=seen,
             exchange=[first.exchange, second.exchange],
         )
-    if is_integer(total) and total > PAGE_LIMIT:
-        _require_at_most(PAGE_LIMIT, await site.search(pagination={"limit": PAGE_LIMIT + 1}))
+    for page in oversized:
+        _require_at_most(PAGE_LIMIT, page)
     if len(sample.jobs) > _DEFAULT_LIMIT:
         raise Concern(
             f"a search with no limit gave {len(sample.jobs)} jobs, where the default is 10",

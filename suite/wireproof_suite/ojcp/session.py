@@ -218,30 +218,34 @@ class Session:
         sample.served()
         return await self.call("search_jobs", sample.arguments | arguments, signer)
 
-    @probe
-    async def pages(self) -> list[Answer]:
-        """The sample and the pages after it. Raises NotTested if it has no job."""
-        pages = [await self.sample()]
-        offset, total = len(list_at(pages[0].served(), "jobs")), pages[0].payload.get("total_results")
-        if not offset:
-            asked = show(pages[0].arguments["query"])
+    async def first_page(self) -> Answer:
+        """The sample. Raises NotTested if it has no job."""
+        sample = await self.sample()
+        if not list_at(sample.served(), "jobs"):
+            asked = show(sample.arguments["query"])
             raise NotTested(
                 f"no job came back for {asked} or the fallbacks: pass --query with a search that finds some"
             )
+        return sample
+
+    @probe
+    async def pages(self) -> list[Answer]:
+        """The first page and those after it, asked for a few at a time."""
+        pages = [await self.first_page()]
+        offset, total = len(list_at(pages[0].payload, "jobs")), pages[0].payload.get("total_results")
         seen, end = set(pages[0].job_ids), min(total, self.options.max_jobs) if is_integer(total) else 0
+        size = PAGE_LIMIT
         ahead: dict[int, Answer] = {}
         while offset < end and len(pages) < limits.PAGES:
-            if offset not in ahead:
-                # A site may give less than it is asked for. Once it has filled a page, the next offsets are known.
-                is_filling = len(list_at(pages[-1].payload, "jobs")) == PAGE_LIMIT and len(pages) > 1
-                offsets = range(offset, end, PAGE_LIMIT)[: _PAGES_AT_ONCE if is_filling else 1]
+            if offset not in ahead:  # as also when the site gave fewer than was expected
+                offsets = range(offset, end, size)[:_PAGES_AT_ONCE]
                 ahead = dict(zip(offsets, await gather(*map(self._page_at, offsets)), strict=True))
             page = ahead[offset]
             if seen.issuperset(page.job_ids):
                 break
             pages.append(page)
             seen.update(page.job_ids)
-            offset += len(list_at(page.payload, "jobs"))
+            offset += (size := len(list_at(page.payload, "jobs")))
         return pages
 
     async def _page_at(self, offset: int) -> Answer:
@@ -255,7 +259,7 @@ class Session:
         return found
 
     async def some_job_id(self) -> str:
-        return next(iter(await self.summaries()))
+        return next(iter((await self.first_page()).job_ids or await self.summaries()))
 
     @probe
     async def details(self) -> list[Answer]:
