@@ -39,7 +39,7 @@ class Rising(Judge):
 
 @pytest.fixture
 def run(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(validate, "served_by", lambda *_: Validator(["step", "stair"], Rising, Options))
+    monkeypatch.setattr(validate, "command_for", lambda *_: Validator(["step", "stair"], Rising, Options))
     monkeypatch.chdir(tmp_path)
 
     def run(files, *arguments):
