@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import time
@@ -11,10 +10,9 @@ import time
 import pytest
 
 import wireproof
-from tests.support import WIREPROOF, serve_command
+from tests.support import WIREPROOF, has_ended, serve_command
 from wireproof_misbehave.agent_post_runtime import MODES
 from wireproof_providers.agent_post_runtime import Runtime
-from wireproof_suite.agent_post_runtime import family
 
 
 def manifest_of(mode="honest", **changes):
@@ -129,28 +127,7 @@ def test_an_interrupted_run_stops_the_schedule_and_leaves_nothing(tmp_path):
         run.send_signal(signal.SIGINT)
     pid, home = (tmp_path / "started").read_text().split()
     assert run.returncode == 130 and (tmp_path / "stopped").exists()
-    assert int(pid) not in family.living() and not os.path.exists(home)
-
-
-def test_a_signal_reaches_a_descendant_in_another_group_and_no_bystander():
-    script = "set -m; sleep 600 & echo $!; wait"
-    with (
-        subprocess.Popen(["sleep", "600"]) as bystander,
-        subprocess.Popen(["bash", "-c", script], stdout=subprocess.PIPE, start_new_session=True) as leader,
-    ):
-        try:
-            child = int(leader.stdout.readline())
-            assert os.getpgid(child) != leader.pid
-            assert family.signal_family(leader.pid, signal.SIGKILL) == {child}
-            assert leader.stdout.read() == b""  # the pipe closes only when the child has gone too
-            assert bystander.poll() is None
-        finally:
-            bystander.kill()
-
-
-@pytest.mark.skipif(not shutil.which("ps"), reason="not run: needs ps")
-def test_ps_names_the_same_parent_as_the_system():
-    assert {int(pid): int(parent) for pid, _, parent in family.from_ps()}[os.getpid()] == os.getppid()
+    assert has_ended(int(pid)) and not os.path.exists(home)
 
 
 def test_serve_runs_one_turn(check):

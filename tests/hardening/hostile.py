@@ -28,11 +28,13 @@ def repeat(write, data, pause=0.0, times=100_000):
 
 
 def leave_children():
-    """One child in our group and one in a session of its own, all deaf to SIGTERM; their ids go to a file."""
+    """Children in our group, out of it, and out of it with no environment, all deaf to SIGTERM. Ids go to a file."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    children = [subprocess.Popen(["sleep", "120"], start_new_session=detached) for detached in (False, True)]
-    Path(argument + ".part").write_text(json.dumps([os.getpid(), *(child.pid for child in children)]))
-    os.rename(argument + ".part", argument)
+    ways = [{}, {"start_new_session": True}, {"start_new_session": True, "env": {}}]
+    children = [subprocess.Popen(["sleep", "120"], **way) for way in ways]
+    part = Path(f"{argument}.{os.getpid()}")  # a run may start two of these at once
+    part.write_text(json.dumps([os.getpid(), *(child.pid for child in children)]))
+    part.rename(argument)
 
 
 def on_stdio():

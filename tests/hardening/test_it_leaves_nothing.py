@@ -1,6 +1,8 @@
 """No process and no partial report outlives a run, however it ends."""
 
 import json
+import os
+import shutil
 import signal
 import subprocess
 
@@ -8,6 +10,7 @@ import pytest
 
 from tests.hardening.support import hostile, protocols_on, run_command
 from tests.support import has_ended, until
+from wireproof.wire import family
 
 
 @pytest.mark.parametrize("protocol", protocols_on("stdio"))
@@ -33,3 +36,25 @@ def test_children_that_ignore_sigterm_or_leave_the_group_are_ended(protocol, end
     else:
         assert run.returncode != 0
         assert [json.loads(path.read_text())["verdict"] for path in report.parent.iterdir()] == ["nonconformant"]
+
+
+def test_a_signal_reaches_a_descendant_in_another_group_and_no_bystander():
+    script = "set -m; sleep 600 & echo $!; wait"
+    with (
+        subprocess.Popen(["sleep", "600"]) as bystander,
+        subprocess.Popen(["bash", "-c", script], stdout=subprocess.PIPE, start_new_session=True) as leader,
+    ):
+        try:
+            child = int(leader.stdout.readline())
+            assert os.getpgid(child) != leader.pid
+            assert family.signal_family(leader.pid, signal.SIGKILL) == {child}
+            assert leader.stdout.read() == b""  # the pipe closes only when the child has gone too
+            assert bystander.poll() is None
+        finally:
+            bystander.kill()
+
+
+@pytest.mark.skipif(not shutil.which("ps"), reason="not run: needs ps")
+def test_ps_names_the_same_parent_and_group_as_the_system():
+    places = {int(pid): (int(parent), int(group)) for pid, _, parent, group in family.from_ps()}
+    assert places[os.getpid()] == (os.getppid(), os.getpgrp())

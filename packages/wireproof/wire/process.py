@@ -2,10 +2,8 @@
 
 import os
 import signal
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Protocol
 
 import anyio
@@ -14,6 +12,7 @@ from anyio.abc import ByteReceiveStream, ByteSendStream, TaskGroup
 from wireproof import limits
 from wireproof.outcomes import NotTested, Untestable
 from wireproof.settings import Settings
+from wireproof.wire import family
 
 # What real hosts pass on: the search path, home, locale, temporary folder, proxies and certificate authorities.
 _INHERITED = frozenset(
@@ -21,7 +20,7 @@ _INHERITED = frozenset(
     SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS
     APPDATA LOCALAPPDATA USERPROFILE SYSTEMROOT SYSTEMDRIVE PATHEXT COMSPEC PROGRAMFILES""".split()  # noqa: SIM905
 )
-_MARKER = "WIREPROOF_RUN"  # finds descendants that left their process group
+_MARKER = "WIREPROOF_RUN"  # finds orphans that left their process group
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.02
 
@@ -83,9 +82,7 @@ class Program:
 
     def has_survivors(self) -> bool:
         """Whether anything in the group still runs."""
-        if sys.platform == "linux":  # an orphan that nobody reaps is dead, yet can still be signalled
-            return self._signal(0) and any(_is_running_in_group(pid, self.pid) for pid in _pids())
-        return self._signal(0)
+        return self._signal(0) and any(place.group == self.pid for place in family.living().values())
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
@@ -94,10 +91,12 @@ class Program:
         with anyio.CancelScope(shield=True):
             if not self._is_stopped:  # the group's id may be someone else's by a second call
                 self._is_stopped = True
+                descendants = family.descendants(self.pid) if self.is_running else []  # before they are orphans
                 if self._signal(signal.SIGTERM):
                     with anyio.move_on_after(_GRACE_SECONDS):
                         await self.wait()
                     self.kill()
+                family.signal_each(descendants, signal.SIGKILL)
             await self.wait()
 
     async def release(self) -> None:
@@ -146,26 +145,9 @@ class Processes:
             async with anyio.create_task_group() as group:
                 for program in programs:
                     group.start_soon(program.stop)
-            marker = f"{_MARKER}={self._marker}".encode()
-            for pid in _pids():
-                with suppress(OSError):
-                    if marker in Path(f"/proc/{pid}/environ").read_bytes():
-                        os.kill(pid, signal.SIGKILL)
+            family.signal_each(family.marked(f"{_MARKER}={self._marker}"), signal.SIGKILL)
             for program in programs:
                 await program.release()
-
-
-def _pids() -> Iterator[int]:
-    if sys.platform == "linux":
-        yield from (int(name) for name in os.listdir("/proc") if name.isdigit())
-
-
-def _is_running_in_group(pid: int, group: int) -> bool:
-    try:
-        state, _, its_group = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[:3]
-    except (OSError, ValueError):
-        return False
-    return int(its_group) == group and state != b"Z"
 
 
 def describe_exit(status: int) -> str:

@@ -4,15 +4,10 @@ from dataclasses import dataclass
 from ipaddress import ip_address
 
 from wireproof import option
+from wireproof.options import seconds
 
 ADMIN_PASSWORD = "AGENT_POST_ADMIN_PASSWORD"
 API_KEYS = "AGENT_POST_API_KEYS"
-
-
-def _seconds(text: str) -> float:
-    if not float(text) >= 0:
-        raise ValueError("give a number of seconds, 0 or more")
-    return float(text)
 
 
 @dataclass(frozen=True)
@@ -27,7 +22,7 @@ class Options:
         90.0,
         "the longest lease to wait out where it cannot be shortened (default: 90)",
         metavar="SECONDS",
-        parse=_seconds,
+        parse=seconds,
     )
     source_revision: str | None = option(
         None, "the server's revision, for the run record: no route gives it", metavar="REVISION"

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, suppress
 import anyio
 
 from wireproof import Run, limits, show
+from wireproof.wire.family import living, signal_family
 from wireproof.wire.process import CLOSED, Program, describe_exit
-from wireproof_suite.agent_post_runtime.family import living, signal_family
 
 KEPT_BYTES = limits.MIB  # of one output, log or request: a run keeps hundreds of them until it ends
 
