@@ -58,3 +58,11 @@ def test_a_signal_reaches_a_descendant_in_another_group_and_no_bystander():
 def test_ps_names_the_same_parent_and_group_as_the_system():
     places = {int(pid): (int(parent), int(group)) for pid, _, parent, group in family.from_ps()}
     assert places[os.getpid()] == (os.getppid(), os.getpgrp())
+
+
+def test_a_child_born_after_sigterm_is_ended(tmp_path):
+    script = "trap 'env -i setsid sleep 120 & echo $! > child' TERM; touch ready; while :; do sleep 0.01; done"
+    with subprocess.Popen(run_command("cgp", "--", "sh", "-c", script), cwd=tmp_path, stderr=subprocess.DEVNULL) as run:
+        until((tmp_path / "ready").exists)
+        run.terminate()
+    until(lambda: has_ended(int((tmp_path / "child").read_text())))

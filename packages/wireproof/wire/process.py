@@ -91,10 +91,11 @@ class Program:
         with anyio.CancelScope(shield=True):
             if not self._is_stopped:  # the group's id may be someone else's by a second call
                 self._is_stopped = True
-                descendants = family.descendants(self.pid) if self.is_running else []  # before they are orphans
+                descendants = self._descendants()  # while they can still be traced to it
                 if self._signal(signal.SIGTERM):
                     with anyio.move_on_after(_GRACE_SECONDS):
                         await self.wait()
+                    descendants += self._descendants()
                     self.kill()
                 family.signal_each(descendants, signal.SIGKILL)
             await self.wait()
@@ -102,6 +103,9 @@ class Program:
     async def release(self) -> None:
         with anyio.move_on_after(_GRACE_SECONDS, shield=True), suppress(*CLOSED):
             await self._child.aclose()
+
+    def _descendants(self) -> list[int]:
+        return family.descendants(self.pid) if self.is_running else []
 
     def _signal(self, number: int) -> bool:
         try:
