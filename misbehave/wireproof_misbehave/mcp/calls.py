@@ -10,7 +10,7 @@ from wireproof_providers.mcp.server import Json, Request, RpcError, Tool, struct
 from wireproof_spec.schema import Problem
 
 
-@misbehaviour("unknown-tool-ok", warns={"tools-unknown": "does not exist got a result"}, transports=STDIO)
+@misbehaviour("unknown-tool-ok", warns={"tools-unknown": "does not exist got a result"})
 class UnknownToolOk(HarbourServer):
     """Answers a call of a tool that it lacks as a success."""
 
@@ -34,7 +34,6 @@ class SkipValidation(Legacy):
 @misbehaviour(
     "skip-type-validation",
     warns={"tools-validates-input": "called with arguments that give 'berths' an object, got a result"},
-    transports=STDIO,
 )
 class SkipTypeValidation(EditsTool, Legacy):
     """Ignores an optional argument of the wrong type."""
@@ -43,9 +42,7 @@ class SkipTypeValidation(EditsTool, Legacy):
 
 
 @misbehaviour(
-    "validation-as-rpc-error",
-    warns={"tools-input-error-kind": "got error -32602, expected an isError result"},
-    transports=STDIO,
+    "validation-as-rpc-error", warns={"tools-input-error-kind": "got error -32602, expected an isError result"}
 )
 class ValidationAsRpcError(HarbourServer):
     """Refuses invalid arguments with a protocol error."""
@@ -64,11 +61,7 @@ class ContentAsString(EditsResult):
     method, edits = "survey", {"content": "The marina is the deepest."}
 
 
-@misbehaviour(
-    "data-url-image",
-    trips={"tools-result-shape": "/content/0/data has a data: URL, expected plain base64"},
-    transports=STDIO,
-)
+@misbehaviour("data-url-image", trips={"tools-result-shape": "/content/0/data has a data: URL, expected plain base64"})
 class DataUrlImage(EditsResult, Legacy):
     """Returns an image as a data: URL."""
 
@@ -76,9 +69,7 @@ class DataUrlImage(EditsResult, Legacy):
     edits = {"content/0": {"type": "image", "mimeType": "image/png", "data": "data:image/png;base64,AAAA"}}
 
 
-@misbehaviour(
-    "link-before-its-time", trips={"tools-result-shape": '/content/0/type is "resource_link"'}, transports=STDIO
-)
+@misbehaviour("link-before-its-time", trips={"tools-result-shape": '/content/0/type is "resource_link"'})
 class LinkBeforeItsTime(EditsResult):
     """Returns a resource link in a revision that has none."""
 
@@ -86,7 +77,7 @@ class LinkBeforeItsTime(EditsResult):
     method, edits = "survey", {"content/0": {"type": "resource_link", "uri": "harbour://chart", "name": "chart"}}
 
 
-@misbehaviour("no-structured", trips={"tools-structured-matches": "structuredContent is absent"}, transports=STDIO)
+@misbehaviour("no-structured", trips={"tools-structured-matches": "structuredContent is absent"})
 class NoStructured(EditsResult):
     """Has an output schema, but returns no structured content."""
 
@@ -117,7 +108,7 @@ class NanInResult(EditsResult, Legacy):
     method, edits = "high_water", {"structuredContent/metres": float("nan")}
 
 
-@misbehaviour("structured-only", warns={"tools-structured-text": "structuredContent and no content"}, transports=STDIO)
+@misbehaviour("structured-only", warns={"tools-structured-text": "structuredContent and no content"})
 class StructuredOnly(EditsResult, Legacy):
     """Returns structured content and no text."""
 
@@ -132,14 +123,12 @@ class RequiresTask(EditsTool, Legacy):
         return super().capabilities(request) | {"tasks": {"requests": {"tools": {"call": {}}}}}
 
 
-@misbehaviour(
-    "ignore-task-required", trips={"tools-task-required": "which requires a task, got a result"}, transports=STDIO
-)
+@misbehaviour("ignore-task-required", trips={"tools-task-required": "which requires a task, got a result"})
 class IgnoreTaskRequired(RequiresTask):
     """Runs a tool at once that it says requires a task."""
 
 
-@variant("task-only-tool", transports=STDIO)
+@variant("task-only-tool")
 class TaskOnlyTool(RequiresTask):
     """Has a tool that runs only as a task."""
 
@@ -159,14 +148,14 @@ class ProgressBackwards(Legacy):
         return text_result("Surveyed.")
 
 
-@misbehaviour("progress-wrong-token", trips={"progress-valid": 'has the token "mine"'}, transports=STDIO)
+@misbehaviour("progress-wrong-token", trips={"progress-valid": 'has the token "mine"'})
 class ProgressWrongToken(Interjects):
     """Reports progress under a token of its own."""
 
     message = {"method": "notifications/progress", "params": {"progressToken": "mine", "progress": 1}}
 
 
-@misbehaviour("progress-after-response", trips={"progress-valid": "came after the response"}, transports=STDIO)
+@misbehaviour("progress-after-response", trips={"progress-valid": "came after the response"})
 class ProgressAfterResponse(Legacy):
     """Reports progress on a call that it has answered."""
 

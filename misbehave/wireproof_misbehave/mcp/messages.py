@@ -284,9 +284,7 @@ class CrashOnCancel(Crashes, Legacy):
     method = "notifications/cancelled"
 
 
-@misbehaviour(
-    "reply-to-cancel", warns={"rpc-cancel-unknown": "cancelling an unknown request got error -32602"}, transports=STDIO
-)
+@misbehaviour("reply-to-cancel", warns={"rpc-cancel-unknown": "cancelling an unknown request got error -32602"})
 class ReplyToCancel(Legacy):
     """Answers the cancellation of an unknown request with an error."""
 

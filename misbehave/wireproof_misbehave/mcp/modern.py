@@ -112,9 +112,7 @@ class OptionalMeta(Modern):
 
 
 @misbehaviour(
-    "remember-capabilities",
-    trips={"modern-meta-required": "a request with no clientCapabilities got a result"},
-    transports=STDIO,
+    "remember-capabilities", trips={"modern-meta-required": "a request with no clientCapabilities got a result"}
 )
 class RememberCapabilities(Modern):
     """Takes the client's capabilities from an earlier request."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing_extensions import override
 
 from wireproof import misbehaviour, variant
-from wireproof_misbehave.mcp.overlays import STDIO, EditsResult, Legacy, Modern, Paged
+from wireproof_misbehave.mcp.overlays import EditsResult, Legacy, Modern, Paged
 from wireproof_providers.mcp.server import Json, Request, Tool
 
 
@@ -22,7 +22,7 @@ class CursorLoop(Paged, Legacy):
         return 0
 
 
-@misbehaviour("empty-cursor-loop", trips={"page-terminates": 'with the cursor "" gave a page'}, transports=STDIO)
+@misbehaviour("empty-cursor-loop", trips={"page-terminates": 'with the cursor "" gave a page'})
 class EmptyCursorLoop(Legacy):
     """Ends each list with an empty cursor, and takes that for none."""
 
@@ -38,7 +38,6 @@ class EmptyCursorLoop(Legacy):
 @misbehaviour(
     "refuse-own-cursor",
     warns={"page-terminates": 'with its own cursor "from-1" got error -32602', "page-stable": "gave error -32602"},
-    transports=STDIO,
 )
 class RefuseOwnCursor(Paged, Legacy):
     """Refuses the cursors that it issues."""
@@ -48,21 +47,21 @@ class RefuseOwnCursor(Paged, Legacy):
         return super().page_start(request, 0)
 
 
-@misbehaviour("null-cursor", trips={"page-cursor-type": "in tools/list, nextCursor is null"}, transports=STDIO)
+@misbehaviour("null-cursor", trips={"page-cursor-type": "in tools/list, nextCursor is null"})
 class NullCursor(EditsResult):
     """Ends a list with a null cursor."""
 
     method, edits = "tools/list", {"nextCursor": None}
 
 
-@misbehaviour("int-cursor", trips={"page-cursor-type": "nextCursor is 2"}, transports=STDIO)
+@misbehaviour("int-cursor", trips={"page-cursor-type": "nextCursor is 2"})
 class IntCursor(EditsResult, Legacy):
     """Uses a number as a cursor."""
 
     method, edits = "prompts/list", {"nextCursor": 2}
 
 
-@misbehaviour("overlapping-pages", warns={"page-stable": '"high_water" is on two pages'}, transports=STDIO)
+@misbehaviour("overlapping-pages", warns={"page-stable": '"high_water" is on two pages'})
 class OverlappingPages(Paged, Legacy):
     """Begins every page with the list's first item."""
 
@@ -73,7 +72,7 @@ class OverlappingPages(Paged, Legacy):
         return page | {"tools": first + page["tools"]}
 
 
-@misbehaviour("ignore-cursor", warns={"page-bad-cursor": "with an invented cursor got a result"}, transports=STDIO)
+@misbehaviour("ignore-cursor", warns={"page-bad-cursor": "with an invented cursor got a result"})
 class IgnoreCursor(Paged):
     """Takes a cursor that it does not know for the start of the list."""
 
@@ -82,7 +81,7 @@ class IgnoreCursor(Paged):
         return super().page_start(request, total) if "from-" in request.params.get("cursor", "") else 0
 
 
-@misbehaviour("empty-cursor", warns={"port-empty-cursor": 'nextCursor is ""'}, transports=STDIO)
+@misbehaviour("empty-cursor", warns={"port-empty-cursor": 'nextCursor is ""'})
 class EmptyCursor(Paged, Legacy):
     """Uses the empty string as the cursor of its second page."""
 
@@ -96,9 +95,7 @@ class EmptyCursor(Paged, Legacy):
         return page | {"nextCursor": ""} if page.get("nextCursor") == "from-1" else page
 
 
-@misbehaviour(
-    "mixed-scope", trips={"modern-cache-scope": "the pages of tools/list are both public and private"}, transports=STDIO
-)
+@misbehaviour("mixed-scope", trips={"modern-cache-scope": "the pages of tools/list are both public and private"})
 class MixedScope(Paged, Modern):
     """Makes only the first page of a list public."""
 
@@ -116,9 +113,7 @@ class Restless(Modern):
         return await super().list_tools(request)
 
 
-@misbehaviour(
-    "per-connection-tools", trips={"modern-list-invariant": "tools/list differs every time"}, transports=STDIO
-)
+@misbehaviour("per-connection-tools", trips={"modern-list-invariant": "tools/list differs every time"})
 class PerConnectionTools(Restless):
     """Has a tool whose name changes with every listing."""
 
@@ -127,7 +122,7 @@ class PerConnectionTools(Restless):
         return [*self.own_tools, replace(self.own_tools[1], name=f"survey_{self.lists}")]
 
 
-@misbehaviour("shuffle-tools", warns={"modern-list-order": "a new order every time"}, transports=STDIO)
+@misbehaviour("shuffle-tools", warns={"modern-list-order": "a new order every time"})
 class ShuffleTools(Restless):
     """Lists its tools in a new order each time."""
 
@@ -136,7 +131,7 @@ class ShuffleTools(Restless):
         return self.own_tools[:: 1 if self.lists % 2 else -1]
 
 
-@variant("growing-list", transports=STDIO)
+@variant("growing-list")
 class GrowingList(Restless):
     """Gains a tool soon after it starts."""
 
