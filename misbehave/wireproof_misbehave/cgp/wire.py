@@ -188,7 +188,9 @@ class SwapIds(DocumentProvider):
 
 
 @misbehaviour(
-    "ignore-query-without-id", warns={"correlation": "3.2: a query without an id got no answer"}, transports=("stdio",)
+    "ignore-query-without-id",
+    warns={"correlation": "a query without an id, and wait for an answer; got: no answer"},
+    transports=("stdio",),
 )
 class IgnoreQueryWithoutId(DocumentProvider):
     """Takes a query without an id for a notification."""
@@ -197,6 +199,17 @@ class IgnoreQueryWithoutId(DocumentProvider):
     async def dispatch(self, envelope: Json) -> Json | None:
         is_notification = envelope.get("type") == "query" and "id" not in envelope
         return None if is_notification else await super().dispatch(envelope)
+
+
+@misbehaviour("crash-without-id", warns={"correlation": "a query without an id, and wait for an answer; got: "})
+class CrashWithoutId(DocumentProvider):
+    """Takes it for granted that a query has an id."""
+
+    @override
+    async def dispatch(self, envelope: Json) -> Json | None:
+        if envelope.get("type") == "query" and "id" not in envelope:
+            raise Crash("no id")
+        return await super().dispatch(envelope)
 
 
 @misbehaviour(

@@ -5,7 +5,9 @@ from typing import ClassVar
 from typing_extensions import override
 
 from wireproof import misbehaviour
-from wireproof_misbehave.mcp.overlays import HTTP, Legacy, Streaming
+from wireproof.rawjson import dig
+from wireproof_misbehave.edits import Crash
+from wireproof_misbehave.mcp.overlays import HTTP, Legacy, Paged, Streaming
 from wireproof_providers.mcp.harbour import HarbourServer
 from wireproof_providers.mcp.server import HttpCall, HttpRefusal, Json, Request, RpcError
 from wireproof_spec.mcp.names import LEGACY
@@ -202,3 +204,26 @@ class ReuseEventId(Streaming, Legacy):
     @override
     def event(self, message: Json | list[Json]) -> bytes:
         return b"id: 1\n" + super().event(message)
+
+
+@misbehaviour(
+    "500-on-bad-params",
+    warns={
+        "rpc-invalid-params": "tools/call without a name got HTTP 500",
+        "logging-bad-level": 'the log level "loud" got HTTP 500',
+        "tools-validates-input": "got HTTP 500, expected an isError result or an error",
+        "prompts-missing-argument": 'without "berth" got HTTP 500',
+        "page-bad-cursor": "with an invented cursor got HTTP 500",
+    },
+    transports=HTTP,
+)
+class ErrorPageOnBadParams(Paged, Legacy):
+    """Lets the exception out when parameters are wrong, so that its web framework answers."""
+
+    @override
+    async def respond(self, request: Request) -> Json | None:
+        response = await super().respond(request)
+        is_refusal = dig(response, "error", "code") == -32602 or dig(response, "result", "isError")
+        if is_refusal and "wireproof_absent" not in str(request.params):
+            raise Crash
+        return response

@@ -6,6 +6,7 @@ from wireproof import misbehaviour
 from wireproof_misbehave.edits import DROP, Crash
 from wireproof_misbehave.mcp.overlays import (
     HANG,
+    HTTP,
     STDIO,
     Answers,
     Crashes,
@@ -105,6 +106,13 @@ class CrashOnUnknownVersion(Legacy):
         if request.method == "initialize" and request.params["protocolVersion"] not in LEGACY:
             raise Crash
         return await super().respond(request)
+
+
+@misbehaviour(
+    "500-on-unknown-version", trips={"init-version-unknown": "asking for 1999-01-01 got HTTP 500"}, transports=HTTP
+)
+class ErrorPageOnUnknownVersion(CrashOnUnknownVersion):
+    """Lets an exception out when the client names a version that it does not know."""
 
 
 @misbehaviour(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing_extensions import override
 
 from wireproof import misbehaviour
+from wireproof_misbehave.edits import Crash
 from wireproof_misbehave.mcp.overlays import HTTP, Modern
 from wireproof_providers.mcp.server import HttpCall, HttpRefusal, Json, Request, RpcError
 
@@ -35,7 +36,9 @@ class IgnoreMethodHeader(IgnoresHeader):
     header = "Mcp-Method"
 
 
-@misbehaviour("ignore-name-header", trips={"modern-header-name": "no Mcp-Name got error -32602"}, transports=HTTP)
+@misbehaviour(
+    "ignore-name-header", trips={"modern-header-name": "no Mcp-Name got HTTP 200 with error -32602"}, transports=HTTP
+)
 class IgnoreNameHeader(IgnoresHeader):
     """Does not look at Mcp-Name."""
 
@@ -60,6 +63,19 @@ class NoBase64Decode(Modern):
     @override
     def header_value(self, request: Request, name: str) -> str | None:
         return request.headers.get(name)
+
+
+@misbehaviour(
+    "500-on-base64", trips={"modern-header-forms": "a matching Mcp-Name in base64 got HTTP 500"}, transports=HTTP
+)
+class ErrorPageOnBase64(Modern):
+    """Lets an exception out when a header is wrapped."""
+
+    @override
+    async def respond(self, request: Request) -> Json | None:
+        if request.headers.get("mcp-name", "").startswith("=?base64?"):
+            raise Crash
+        return await super().respond(request)
 
 
 @misbehaviour("unknown-method-200", trips={"modern-unknown-method-404": "got HTTP 200"}, transports=HTTP)

@@ -2,9 +2,9 @@
 
 from wireproof import Concern, NotApplicable, NotTested, Violation, check, count, gather, probe, show
 from wireproof.rawjson import text_at
-from wireproof.wire.exchange import MALFORMED, MAY_GO_UNANSWERED, Exchange, Silence
+from wireproof.wire.exchange import MALFORMED, MAY_GO_UNANSWERED, Exchange, NoAnswer
 from wireproof_suite.cgp.answers import Answer
-from wireproof_suite.cgp.links import type_of
+from wireproof_suite.cgp.links import describe_reply, is_envelope, type_of
 from wireproof_suite.cgp.session import PIPELINED, Session
 from wireproof_suite.cgp.spec import SPEC
 
@@ -37,8 +37,8 @@ async def without_id(provider: Session) -> Exchange:
         (answer,) = await provider.ask_together(
             [{"type": "query", "query": await _sample_query(provider)}], [MAY_GO_UNANSWERED]
         )
-    except Silence as silence:
-        return silence.exchange
+    except NoAnswer as failure:
+        return failure.exchange
     return answer.exchange
 
 
@@ -84,11 +84,11 @@ async def correlation(provider: Session) -> str:
             observed="each reply under the other's id",
             exchange=[narrow.exchange, wide.exchange],
         )
-    if (plain := await without_id(provider)).reply is None:
+    if not is_envelope((plain := await without_id(provider)).reply):
         raise Concern(
-            f"§3.2: a query without an id got {plain.failure}; lock-step hosts send none and wait for an answer",
+            f"§3.2: lock-step hosts send a query without an id, and wait for an answer; got: {describe_reply(plain)}",
             expected="frames",
-            observed=str(plain.failure),
+            observed=describe_reply(plain),
             exchange=plain,
         )
     return f"{count(echoed, 'id')} came back verbatim, two of them in flight together"

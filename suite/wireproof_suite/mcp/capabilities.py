@@ -2,7 +2,6 @@
 
 from wireproof import Concern, Level, NotApplicable, Outcome, Violation, check, count, each, show
 from wireproof.rawjson import objects_at
-from wireproof.wire.exchange import MALFORMED
 from wireproof_spec.mcp.names import INVALID_PARAMS, LEGACY, LOG_LEVEL_KEY, METHOD_NOT_FOUND
 from wireproof_suite.mcp.client import FEELER
 from wireproof_suite.mcp.era import FEATURES, Era, in_legacy, per_era
@@ -136,9 +135,9 @@ async def logging_bad_level(era: Era) -> str:
     """An unknown log level gets error -32602."""
     era.require("logging")
     if era.is_modern:
-        reply = await era.ask("server/discover", {"_meta": {LOG_LEVEL_KEY: "loud"}}, tags=[MALFORMED])
+        reply = await era.ask_wrongly("server/discover", {"_meta": {LOG_LEVEL_KEY: "loud"}})
     else:
-        reply = await era.ask("logging/setLevel", {"level": "loud"}, tags=[MALFORMED])
+        reply = await era.ask_wrongly("logging/setLevel", {"level": "loud"})
     if reply.code == METHOD_NOT_FOUND:
         raise NotApplicable("logging/setLevel is not served; see logging-set-level")
     if reply.lacks_code(INVALID_PARAMS):

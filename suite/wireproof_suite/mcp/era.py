@@ -10,7 +10,7 @@ import anyio
 from wireproof import NotApplicable, NotTested, Outcome, Status, each, probe
 from wireproof.checks import Judge
 from wireproof.rawjson import JsonObject, dig
-from wireproof.wire.exchange import MAY_GO_UNANSWERED, OPAQUE, NoAnswer, OverLimit, Silence, WireFailure
+from wireproof.wire.exchange import MALFORMED, MAY_GO_UNANSWERED, OPAQUE, NoAnswer, OverLimit, Silence, WireFailure
 from wireproof_spec.mcp.names import LEGACY, LISTS, MODERN
 from wireproof_suite.mcp.client import Connection
 from wireproof_suite.mcp.links import HttpLink, Options, StdioLink
@@ -94,6 +94,11 @@ class Era:
     async def ask(self, method: str, params: JsonObject | None = None, **options: Unpack[Options]) -> Reply:
         """A reply that has a result or an error."""
         return (await self.send(self.message(method, params), **options)).required()
+
+    async def ask_wrongly(self, method: str, params: JsonObject, *tags: str) -> Reply:
+        """As `ask`, but a crash is returned too: no watch check judges the reply to a malformed request."""
+        reply = await self.send(self.message(method, params), tags=[MALFORMED, *tags])
+        return reply if reply.is_crash else reply.required()
 
     def absent_name(self) -> str:
         return f"wireproof_absent_{self.run.token(8)}"

@@ -38,9 +38,9 @@ def seen(subject: str, observed: str, expected: str, exchange: Exchange) -> Evid
 
 def got(asked: str, reply: Reply, expected: str) -> Evidence:
     reason = text_at(reply.error, "message") if OPAQUE not in reply.exchange.tags else None
-    return seen(
-        f"{asked} got", reply.describe() + (f" ({show(reason, 80)})" if reason else ""), expected, reply.exchange
-    )
+    is_status_at_issue = reply.status == 200 and reply.has_error and "HTTP" in expected
+    observed = "HTTP 200 with " * is_status_at_issue + reply.describe() + (f" ({show(reason, 80)})" if reason else "")
+    return seen(f"{asked} got", observed, expected, reply.exchange)
 
 
 def unanswered(asked: str, failure: NoAnswer) -> Evidence:

@@ -184,7 +184,7 @@ async def modern_removed_methods(era: Era) -> Outcome:
     removed: dict[str, JsonObject] = {"ping": {}, "logging/setLevel": {"level": "info"}}
 
     async def judge(method: str) -> str:
-        reply = await era.ask(method, removed[method], tags=[MALFORMED])
+        reply = await era.ask_wrongly(method, removed[method])
         if reply.lacks_code(METHOD_NOT_FOUND):
             raise Violation(**got(f"the removed method {method}", reply, "error -32601"))
         return "got error -32601"

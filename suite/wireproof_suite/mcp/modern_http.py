@@ -99,7 +99,7 @@ async def modern_header_forms(era: Era) -> Outcome:
             message, spell = await era.plain(), str.upper if "upper" in form else str.lower
             headers = {spell("Mcp-Method"): message["method"], spell("MCP-Protocol-Version"): MODERN}
         reply = await era.send(message, headers=headers, tags=[*FEELER, OPAQUE])
-        if reply.code == HEADER_MISMATCH or (reply.status == 400 and not reply.response):
+        if reply.code == HEADER_MISMATCH or (reply.status in (400, 500) and not reply.response):
             raise Violation(**got(f"a request with {form}", reply, "no header error"))
         return f"got {reply.required().describe()}"
 

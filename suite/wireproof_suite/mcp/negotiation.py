@@ -8,7 +8,7 @@ from wireproof_spec.mcp.names import LEGACY, MODERN
 from wireproof_suite.mcp.client import FEELER, Connection, CredentialsNeeded, hello
 from wireproof_suite.mcp.detection import Attempt, attempt, initialize
 from wireproof_suite.mcp.era import Era, in_legacy
-from wireproof_suite.mcp.evidence import seen, unanswered
+from wireproof_suite.mcp.evidence import got, seen, unanswered
 from wireproof_suite.mcp.links import StdioLink
 from wireproof_suite.mcp.session import Session
 from wireproof_suite.mcp.spec import legacy, modern
@@ -94,6 +94,8 @@ async def init_version_unknown(era: Era) -> str:
     answer = await fallback(era)
     if answer.failure:
         raise Violation(**unanswered(f"initialize asking for {ANCIENT}", answer.failure))
+    if answer.reply.is_crash:
+        raise Violation(**got(f"initialize asking for {ANCIENT}", answer.reply, "a version that it supports"))
     if answer.version == ANCIENT:
         raise Violation(
             **seen(f"asked for {ANCIENT}, the server", "agreed to it", "a version that it supports", answer.exchange)
@@ -168,7 +170,7 @@ async def init_version_latest(era: Era) -> str:
 async def init_no_modern_handshake(era: Era) -> str:
     """`initialize` never agrees to 2026-07-28, which has no handshake. An error is fine."""
     answer = await negotiate(era, MODERN, MODERN.__ne__)
-    if answer.failure:
+    if answer.failure or answer.reply.is_crash:
         raise NotTested(f"initialize asking for {MODERN}: {answer.describe()}")
     if answer.version == MODERN:
         raise Violation(**seen("initialize agreed to", MODERN, "a revision that has a handshake", answer.exchange))

@@ -2,7 +2,6 @@
 
 from wireproof import Concern, Level, NotApplicable, NotTested, Outcome, Violation, check, count, each, limits, show
 from wireproof.rawjson import Json, encode
-from wireproof.wire.exchange import MALFORMED
 from wireproof_spec.mcp.names import INVALID_PARAMS
 from wireproof_suite.mcp.era import Era, in_modern, per_era
 from wireproof_suite.mcp.evidence import got, seen
@@ -128,7 +127,7 @@ async def page_bad_cursor(era: Era) -> Outcome:
     """On a list that has pages, an invented cursor gets error -32602."""
 
     async def judge(method: str) -> str:
-        reply = await era.ask(method, {"cursor": f"!wireproof-{era.run.token(8)}"}, tags=[MALFORMED])
+        reply = await era.ask_wrongly(method, {"cursor": f"!wireproof-{era.run.token(8)}"})
         if reply.lacks_code(INVALID_PARAMS):
             raise Violation(**got(f"{method} with an invented cursor", reply, "error -32602"))
         return f"{method} with an invented cursor got error -32602"

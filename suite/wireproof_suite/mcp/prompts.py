@@ -2,7 +2,7 @@
 
 from wireproof import Level, NotApplicable, NotTested, Outcome, Violation, check, count, each, show
 from wireproof.rawjson import JsonObject, objects_at, text_at
-from wireproof.wire.exchange import MALFORMED, OPAQUE
+from wireproof.wire.exchange import OPAQUE
 from wireproof_spec.mcp.names import INVALID_PARAMS, METHOD_NOT_FOUND
 from wireproof_suite.mcp.content import judge_content
 from wireproof_suite.mcp.era import Era, per_era
@@ -83,7 +83,7 @@ async def prompts_missing_argument(era: Era) -> str:
     prompt = next(filter(required_arguments, await named_prompts(era)), None)
     if prompt is None:
         raise NotApplicable("no prompt has a required argument")
-    reply = await era.ask("prompts/get", {"name": prompt["name"], "arguments": {}}, tags=[OPAQUE, MALFORMED])
+    reply = await era.ask_wrongly("prompts/get", {"name": prompt["name"], "arguments": {}}, OPAQUE)
     asked = f"the prompt {show(prompt['name'])} without {show(required_arguments(prompt)[0])}"
     if reply.lacks_code(INVALID_PARAMS):
         raise Violation(**got(asked, reply, "error -32602"))

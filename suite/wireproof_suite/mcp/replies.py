@@ -102,6 +102,11 @@ class Reply:
     def needs_credentials(self) -> bool:
         return self.status in (401, 403)
 
+    @property
+    def is_crash(self) -> bool:
+        """What a web framework sends when a handler raises."""
+        return self.status == 500 and not self.response
+
     def required(self) -> "Reply":
         """Itself, if it has a JSON-RPC response."""
         if self.needs_credentials:

@@ -172,15 +172,16 @@ async def tools_validates_input(era: Era) -> Outcome:
     """A call whose arguments break the tool's schema gets an error, or an `isError` result.
 
     Leaves out a required argument. A tool that requires none is given an object for a scalar, which is only a warning.
+    So is a bare HTTP 500.
     """
 
     def judge(call: Call) -> None:
-        reply = call.answer()
-        if reply.has_result and not complete_result(reply, call.listed.label).get("isError"):
+        reply = call.reply if call.reply and call.reply.is_crash else call.answer()
+        if reply.is_crash or (reply.has_result and not complete_result(reply, call.listed.label).get("isError")):
             evidence = got(
                 f"{call.listed.label}, called with arguments that {call.flaw},", reply, "an isError result or an error"
             )
-            if call.omits:
+            if call.omits and not reply.is_crash:
                 raise Violation(**evidence)
             raise Concern(**evidence)
 
