@@ -11,7 +11,7 @@ from tests.bench.latency import delayed
 from tests.support import WIREPROOF, serving
 
 SIZE = int(os.environ.get("BENCH_FLEET", "1000"))
-PROTOCOLS = os.environ.get("BENCH_FLEET_PROTOCOLS", "mcp").split()
+PROTOCOLS = os.environ.get("BENCH_FLEET_PROTOCOLS", "mcp cgp").split()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import sys
 
 from tests.bench.harness import timed
 from tests.bench.latency import as_remote, delayed
-from tests.interop.mcp_programs import SCRIPTS, conformance, everything, node, official
+from tests.interop.mcp_programs import SCRIPTS, conformance, everything, node, official, python
 from tests.interop.peers import python_peer
 from tests.support import WIREPROOF, serve_command, serving
 
@@ -33,6 +33,8 @@ def rows(scratch):
         yield over_http("server-everything", url, exits=(1,))
     yield on_stdio("reference server", serve_command("mcp"))
     yield on_stdio("TypeScript SDK", node(SCRIPTS / "server.cjs"), exits=(1,))
+    for sdk in (1, 2):
+        yield on_stdio(f"Python SDK {sdk}", python(sdk, "server.py"))
     store = f"MEMORY_FILE_PATH={scratch / 'memory.jsonl'}"
     yield on_stdio("server-memory", ["env", store, *node(official("server-memory"))])
     for size in (10, 500, 5000):
