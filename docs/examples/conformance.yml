@@ -11,7 +11,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - name: Install Wireproof and the provider
         run: pip install "$WIREPROOF_SOURCE" .
         env:

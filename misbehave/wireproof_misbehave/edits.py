@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-DROP = object()
+DROP = sentinel("DROP")
 
 
 def edited(document: dict[str, Any], edits: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Baseline:
     known: list[Known] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], protocol: str) -> "Baseline":
+    def read(cls, path: str | os.PathLike[str], protocol: str) -> Baseline:
         from wireproof import stored  # pydantic, which a run without a baseline never loads
 
         baseline = stored.parse(cls, stored.read_json(Path(path), cls.format), Path(path), extra="forbid")
@@ -40,7 +40,7 @@ class Baseline:
         entries = [replace(entry, reason=entry.reason and inert(entry.reason)) for entry in self.known]
         return replace(report, baseline=entries)
 
-    def updated(self, report: Report) -> "Baseline":
+    def updated(self, report: Report) -> Baseline:
         """Add what fails the run and drop what passes. Reasons stay, and so do checks that the run did not judge."""
         entries = {entry.id: entry for entry in self.known}
         for result in report.results:

@@ -2,13 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from wireproof.outcomes import NotTested, Outcome, Passed, Untestable
 from wireproof.probes import gather
 from wireproof.terms import WORST_FIRST, Owner, Status
-
-Item = TypeVar("Item")
 
 
 class Cases:
@@ -58,7 +55,7 @@ def _leaves(name: str, outcome: Outcome) -> list[tuple[str, Outcome]]:
     return [(f"{name}: {inner}", leaf) for inner, leaf in outcome.cases] or [(name, outcome)]
 
 
-async def each(
+async def each[Item](
     items: Iterable[Item], judge: Callable[[Item], Awaitable[Outcome | str]], *, name: Callable[[Item], str] = str
 ) -> Cases:
     """Judge the items concurrently. The cases keep the items' order."""

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import anyio
 from anyio.abc import TaskGroup
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from wireproof.wire.http import Http
     from wireproof.wire.started import StartedServer
 
-Value = TypeVar("Value")
 
 _HOW_TO_NAME = {"http": "a URL", "stdio": "a command after --", "path": "a file or folder"}
 
@@ -84,7 +83,7 @@ class Run:
         return self.is_fixture or self.server is not None or isinstance(self.target, Command)
 
     @cached_property
-    def http(self) -> "Http":
+    def http(self) -> Http:
         from wireproof.wire.http import Http
 
         http = Http(self)
@@ -135,7 +134,7 @@ class Run:
     def elapsed(self) -> float:
         return clock.now() - self.started
 
-    async def observe(self, look: Callable[[], Awaitable[Value]]) -> Value:
+    async def observe[Value](self, look: Callable[[], Awaitable[Value]]) -> Value:
         """A fact from outside the wire, such as a file's digest, as JSON. A replay gives the recorded value."""
         return await self.trace.observe(look)
 

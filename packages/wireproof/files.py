@@ -26,7 +26,7 @@ def require_writable(path: Path) -> None:
     """Refuse before the work is done, not after."""
     try:
         path.resolve()
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         raise UsageError(f"cannot write {path}: its links form a loop") from None
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):

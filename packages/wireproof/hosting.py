@@ -53,7 +53,7 @@ def offered_keywords(provider: type[Any]) -> set[str]:
 
 
 def build_provider(
-    provider: type[Any], options: Mapping[str, Any], env: Mapping[str, str], server: "HttpServer | None" = None
+    provider: type[Any], options: Mapping[str, Any], env: Mapping[str, str], server: HttpServer | None = None
 ) -> Any:
     """A provider refuses its options by raising ValueError or OSError."""
     named = offered_keywords(provider)

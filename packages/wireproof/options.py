@@ -3,11 +3,9 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from wireproof.errors import UsageError, unknown
-
-Default = TypeVar("Default")
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Option:
         return isinstance(self.default, tuple)
 
 
-def option(
+def option[Default](
     default: Default,
     help: str,
     *,

@@ -3,14 +3,11 @@
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from itertools import count
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import anyio
 
 from wireproof.scope import Scope, current_scope
-
-Value = TypeVar("Value")
-Arguments = ParamSpec("Arguments")
 
 _definition_order = count()
 
@@ -39,7 +36,9 @@ class Memo:
         return self.value
 
 
-def probe(function: Callable[Arguments, Awaitable[Value]]) -> Callable[Arguments, Coroutine[Any, Any, Value]]:
+def probe[**Arguments, Value](
+    function: Callable[Arguments, Awaitable[Value]],
+) -> Callable[Arguments, Coroutine[Any, Any, Value]]:
     """Run an async function once per run and arguments; every caller gets its value or its exception.
 
     Arguments are told apart by `repr`, so a session that has several instances must give each its own.
@@ -66,7 +65,7 @@ def _spell(argument: object) -> str:
     return repr(argument) if has_own_repr else type(argument).__name__
 
 
-async def gather(*calls: Awaitable[Value]) -> list[Value]:
+async def gather[Value](*calls: Awaitable[Value]) -> list[Value]:
     """Await the calls concurrently. All finish; then the first exception in argument order is raised."""
     parent = current_scope()
     memos = [Memo() for _ in calls]

@@ -17,7 +17,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def wireproof_provider() -> Iterator[Callable[..., "Served"]]:
+def wireproof_provider() -> Iterator[Callable[..., Served]]:
     """`wireproof_provider(protocol, mode="honest", transport=None)` serves a reference provider until the test ends."""
     from wireproof.testing.providers import serving
 

@@ -28,7 +28,7 @@ def protocols(kind: str = "suites") -> list[str]:
     return sorted(_group(kind).names)
 
 
-def suite_for(protocol: str) -> "Suite":
+def suite_for(protocol: str) -> Suite:
     return cast("Suite", _load("suites", protocol))
 
 
@@ -36,7 +36,7 @@ def provider_for(protocol: str) -> type[Any]:
     return cast("type[Any]", _load("providers", protocol))
 
 
-def modes_for(protocol: str) -> "Modes":
+def modes_for(protocol: str) -> Modes:
     return cast("Modes", _load("modes", protocol))
 
 

@@ -114,7 +114,7 @@ class Report:
     def failures(self) -> list[Result]:
         return self.having(Status.FAIL)
 
-    def with_baseline(self, path: str | os.PathLike[str]) -> "Report":
+    def with_baseline(self, path: str | os.PathLike[str]) -> Report:
         """The same results, with `passed` and `exit_code` allowing for the known failures that a file lists."""
         from wireproof.baseline import Baseline
 

@@ -18,7 +18,7 @@ Rank = tuple[int | str, ...]
 
 
 class Scope:
-    def __init__(self, run: "Run", name: str, rank: Rank) -> None:
+    def __init__(self, run: Run, name: str, rank: Rank) -> None:
         self.run = run
         self.name = name
         self.rank = rank

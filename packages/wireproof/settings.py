@@ -21,7 +21,7 @@ class Source:
     """A named target: the `run` arguments that read it again, and the settings that they give."""
 
     arguments: Sequence[str]
-    settings: "Settings"
+    settings: Settings
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 import os
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,8 +12,6 @@ from wireproof.errors import UsageError
 from wireproof.files import read_text
 from wireproof.report import Report
 from wireproof.text import inert, show
-
-Document = TypeVar("Document")
 
 _adapter = cache(TypeAdapter)
 
@@ -53,7 +51,7 @@ def require_format(found: object, wanted: str, path: Path) -> None:
     raise UsageError(f'{path} is not a {family.replace("-", " ")}: its "format" must be "{wanted}", and {has}')
 
 
-def parse(
+def parse[Document](
     kind: type[Document], document: Any, path: Path, *, extra: Literal["ignore", "forbid"], at: tuple[str, ...] = ()
 ) -> Document:
     """A dataclass from its stored form. An error names the place, never the value, which may be a secret."""

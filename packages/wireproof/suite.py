@@ -23,7 +23,7 @@ class Export:
     """Another tool's file format, written from the finished report."""
 
     help: str
-    render: "Callable[[Report], str]"
+    render: Callable[[Report], str]
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ class Suite:
 
     name: str
     title: str
-    session: "Callable[[Run], AbstractAsyncContextManager[Any]]"
+    session: Callable[[Run], AbstractAsyncContextManager[Any]]
     topics: Sequence[ModuleType]
     first: Sequence[str] = ()
     transports: tuple[str, ...] = ("stdio", "http")
     options: type[Any] = NoOptions
     variables: tuple[str, ...] = ()
     allow: Allow = Allow.READ
-    prepare: "Callable[[Settings], Settings] | None" = None
+    prepare: Callable[[Settings], Settings] | None = None
     exports: Mapping[str, Export] = field(default_factory=dict)
     finders: tuple[str, ...] = ()
 

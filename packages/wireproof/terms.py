@@ -50,6 +50,6 @@ class Allow(StrEnum):
     WRITE = "write"
     DISPOSABLE = "disposable"
 
-    def covers(self, needed: "Allow") -> bool:
+    def covers(self, needed: Allow) -> bool:
         rising = list(Allow)
         return rising.index(self) >= rising.index(needed)

@@ -62,7 +62,7 @@ class Shape:
         self.schema = schema
 
     @cached_property
-    def _validator(self) -> "jsonschema_rs.Validator":
+    def _validator(self) -> jsonschema_rs.Validator:
         import jsonschema_rs
 
         return jsonschema_rs.validator_for(self.schema, validate_formats=True, offline=True)
@@ -106,7 +106,7 @@ _EXPECTED = {
 }
 
 
-def _describe(error: "jsonschema_rs.ValidationError") -> Problem:
+def _describe(error: jsonschema_rs.ValidationError) -> Problem:
     keyword, facts = error.kind.name, error.kind.as_dict()
     if keyword == "required":
         return Problem(pointer_to([*error.instance_path, facts["property"]]), None, "a value", is_missing=True)

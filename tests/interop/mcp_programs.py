@@ -8,7 +8,6 @@ from tests.support import listening
 
 SCRIPTS = Path(__file__).parent / "mcp_peers"
 _NODE_PACKAGES = (
-    "node@22",  # the official suite crashes on Node 20
     "@modelcontextprotocol/conformance@0.1.16",
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-memory@2026.8.31",
@@ -26,8 +25,8 @@ def modules():
 
 
 def node(*arguments):
-    """A Node 22 command whose scripts find the installed packages."""
-    return ["env", f"NODE_PATH={modules()}", str(modules() / ".bin" / "node"), *map(str, arguments)]
+    """A Node command whose scripts find the installed packages."""
+    return ["env", f"NODE_PATH={modules()}", "node", *map(str, arguments)]
 
 
 def official(name):

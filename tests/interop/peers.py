@@ -27,11 +27,11 @@ def _installed(name, wanted, *commands):
     return folder
 
 
-def python_peer(name, *requirements):
+def python_peer(name, *requirements, python=sys.executable):
     """The `bin` folder of a virtual environment that holds the requirements."""
     folder = PEERS / name
     install = [sys.executable, "-m", "uv", "pip", "install", "-q", "--python", folder / "bin" / "python", *requirements]
-    return _installed(name, requirements, [sys.executable, "-m", "venv", "--without-pip", folder], install) / "bin"
+    return _installed(name, requirements, [python, "-m", "venv", "--without-pip", folder], install) / "bin"
 
 
 def node_peer(name, *packages):

@@ -1,7 +1,4 @@
-"""The vendor's SDK and MCP server against the reference engine, and the seven frameworks through their adapters.
-
-The vendor's newest releases need Python 3.12; on 3.11 the releases before them are installed.
-"""
+"""The vendor's SDK and MCP server against the reference engine, and the seven frameworks through their adapters."""
 
 import json
 import os
@@ -21,18 +18,18 @@ pytestmark = pytest.mark.interop
 
 KEY = "de_test_interop_41c9e07d5b2a"
 ENV = {"ALGENTA_API_KEY": KEY}
-IS_NEW = sys.version_info >= (3, 12)
-VENDOR = "1.0.41" if IS_NEW else "1.0.17"
+VENDOR = "1.0.41"
 FRAMEWORKS = {
-    "langchain": [f"langchain-algenta=={'0.2.1' if IS_NEW else '0.1.3'}"],
-    "maf": [f"maf-algenta=={'0.1.4' if IS_NEW else '0.1.3'}", "agent-framework-core==1.19.0"],
+    "langchain": ["langchain-algenta==0.2.1"],
+    "maf": ["maf-algenta==0.1.4", "agent-framework-core==1.19.0"],
     "pydantic-ai": ["pydantic-ai-algenta==0.1.4"],
     "haystack": ["haystack-algenta==0.1.4"],
     "llamaindex": ["llamaindex-algenta==0.2.5"],
     "litellm": ["litellm-algenta==0.1.4", "litellm[proxy]==1.108.22"],
     "ai-sdk": ["ai@7.1.21", "@ai-sdk/mcp@2.0.108", "zod"],
 }
-LIGHT = ("langchain", "maf")
+LIGHT = ("langchain", "pydantic-ai")
+PYTHONS = {"maf": "python3.14", "litellm": "python3.14"}  # their pins of msgspec and fastuuid have no wheel for 3.15
 SHORTFALLS = {
     "litellm": {"overrides": "fail", "typed": "not_applicable"},  # its gateway cannot edit a schema
     "ai-sdk": {"profiles": "not_tested", "overrides": "not_tested", "typed": "not_applicable"},  # no package on npm
@@ -40,7 +37,7 @@ SHORTFALLS = {
 
 
 def peer(name, *requirements):
-    return python_peer(f"algenta-{name}-py{sys.version_info.minor}", *requirements)
+    return python_peer(f"algenta-{name}", *requirements, python=PYTHONS.get(name, sys.executable))
 
 
 def vendor():
@@ -62,8 +59,6 @@ def vendor_env(url, folder):
 def adapter(name):
     if name == "ai-sdk":
         return f"{name}={node_peer('algenta-ai-sdk', *FRAMEWORKS[name])}"
-    if not IS_NEW and name not in LIGHT:
-        pytest.skip(f"not run: this release of the package for {name} needs Python 3.12")
     return f"{name}={peer(name, *FRAMEWORKS[name]).parent}"
 
 
@@ -126,7 +121,7 @@ def test_the_vendors_sdk_works_against_the_reference_engine(engine, tmp_path):
         "listed": True,
         "audit": "agent_run.cancelled",
         "wrong key": "AuthenticationError",
-        **({"contract": "/v1/query"} if IS_NEW else {}),
+        "contract": "/v1/query",
     }
 
 
@@ -156,7 +151,7 @@ def test_the_mcp_checks_judge_the_vendors_server(engine, bridge):
 
     assert {id: result["status"] for id, result in results.items()} == {
         "mcp-key-required": "pass",
-        "mcp-denial-is-an-error": "pass" if IS_NEW else "fail",  # 1.0.17 never sets isError
+        "mcp-denial-is-an-error": "pass",
         "mcp-cannot-approve-plans": "pass",
     }
 
@@ -189,7 +184,6 @@ def test_a_framework_against_the_reference_engine(name, engine):
 
 
 @pytest.mark.nightly
-@pytest.mark.skipif(not IS_NEW, reason="not run: algenta-mcp marks a denial as an error only in its releases for 3.12")
 @pytest.mark.parametrize("name", FRAMEWORKS)
 def test_a_framework_through_the_vendors_mcp_server(name, engine, bridge):
     row, imperfect = row_of(name, engine, "--mcp-url", bridge)

@@ -13,7 +13,6 @@ from wireproof import registry
 pytestmark = pytest.mark.interop
 
 UV = [sys.executable, "-m", "uv"]
-PYTHON = os.environ.get("INSTALL_PYTHON", sys.executable)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -26,7 +25,7 @@ def test_an_installed_copy_checks_and_proves(source, tmp_path):
     if source == "wheel":
         run(*UV, "build", "-q", "--out-dir", tmp_path / "dist", ROOT)  # through the sdist
         (requirement,) = (tmp_path / "dist").glob("*.whl")
-    run(*UV, "venv", "-q", "--python", PYTHON, "venv")
+    run(*UV, "venv", "-q", "--python", sys.executable, "venv")
     run(*UV, "pip", "install", "-q", "--python", "venv/bin/python", requirement)
 
     wireproof = tmp_path / "venv" / "bin" / "wireproof"

@@ -33,7 +33,7 @@ NOTIFICATIONS = {
     "notifications/subscriptions/acknowledged": "SubscriptionsAcknowledgedNotification",
 }
 WRONG = (None, True, -1, 0.5, 7, "x", [], ["x"], {}, {"x": 1})
-DROP = object()
+DROP = sentinel("DROP")
 
 
 def definitions_of(revision):

@@ -1,8 +1,6 @@
 """Faults in who gets in."""
 
-from typing import TYPE_CHECKING
-
-from typing_extensions import override
+from typing import TYPE_CHECKING, override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost
@@ -86,7 +84,7 @@ class TrustForwardedFor(AgentPost):
     """Believes X-Forwarded-For, as uvicorn does by default on loopback."""
 
     @override
-    def source_address(self, request: "Request") -> str:
+    def source_address(self, request: Request) -> str:
         return request.headers.get("x-forwarded-for") or super().source_address(request)
 
 

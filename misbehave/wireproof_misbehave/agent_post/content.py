@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost

@@ -4,8 +4,7 @@ import unicodedata
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from datetime import datetime
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.agent_post.overlays import Racy

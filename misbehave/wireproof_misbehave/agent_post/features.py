@@ -1,9 +1,7 @@
 """Faults in the features that a server advertises."""
 
 from collections.abc import Mapping
-from typing import Any
-
-from typing_extensions import override
+from typing import Any, override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost

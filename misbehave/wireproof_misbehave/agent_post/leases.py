@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.agent_post.overlays import Racy, Unbounded

@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
+from typing import override
 
 import anyio
-from typing_extensions import override
 
 from wireproof_providers.agent_post import AgentPost
 from wireproof_providers.agent_post.calls import Call

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
-
-from typing_extensions import override
+from typing import Any, override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost
-from wireproof_providers.agent_post.calls import Item
 from wireproof_providers.agent_post.refusals import Refusal
+from wireproof_providers.agent_post.store import Json, Row
 
 
 @misbehaviour(
@@ -33,7 +31,7 @@ class CursorOnLastPage(AgentPost):
     """Gives a cursor with every full page, even the last."""
 
     @override
-    def page(
+    def page[Item: (Row, Json)](
         self, query: Mapping[str, str], items: Iterable[Item], key: str = "id", descending: bool = False
     ) -> tuple[list[Item], str]:
         found, _ = super().page(query, items, key, descending)

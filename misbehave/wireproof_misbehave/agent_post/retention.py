@@ -1,9 +1,7 @@
 """Faults in what a channel keeps."""
 
 from collections.abc import Mapping
-from typing import Any
-
-from typing_extensions import override
+from typing import Any, override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.agent_post.overlays import Unbounded

@@ -2,9 +2,7 @@
 
 import secrets
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any
-
-from typing_extensions import override
+from typing import TYPE_CHECKING, Any, override
 
 from wireproof import variant
 from wireproof_providers.agent_post import AgentPost
@@ -68,7 +66,7 @@ class OtherHabits(AgentPost):
         await super().receive_multipart(call, framed())
 
     @override
-    def render(self, call: Call, answer: Json | Upload, status: int = 200) -> "Response":
+    def render(self, call: Call, answer: Json | Upload, status: int = 200) -> Response:
         return super().render(call, answer | {"served_by": "node-1"} if isinstance(answer, dict) else answer, status)
 
 

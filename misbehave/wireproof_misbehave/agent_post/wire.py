@@ -2,10 +2,9 @@
 
 import json
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, override
 
 import anyio
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost
@@ -45,7 +44,7 @@ class FrameworkRouting(AgentPost):
     """Answers 405 to a wrong method, and redirects a trailing slash, as Starlette's router does."""
 
     @override
-    async def respond(self, request: "Request") -> "Response":
+    async def respond(self, request: Request) -> Response:
         response, path = await super().respond(request), request.scope["path"]
         if path.endswith("/"):
             response.status_code, response.headers["location"] = 307, path.rstrip("/")
@@ -59,7 +58,7 @@ class HealthNeedsKey(AgentPost):
     """Puts the health route behind authentication."""
 
     @override
-    async def respond(self, request: "Request") -> "Response":
+    async def respond(self, request: Request) -> Response:
         if request.scope["path"] == "/healthz":
             return self.refuse(Call("", {}, {}), Refusal("unauthorized"))
         return await super().respond(request)
@@ -70,7 +69,7 @@ class NullForEmpty(AgentPost):
     """Writes null for an empty list and an empty cursor, as Go's encoder may."""
 
     @override
-    def render(self, call: Call, answer: Json | Upload, status: int = 200) -> "Response":
+    def render(self, call: Call, answer: Json | Upload, status: int = 200) -> Response:
         if isinstance(answer, dict):
             answer = {name: None if value in ("", []) else value for name, value in answer.items()}
         return super().render(call, answer, status)
@@ -81,7 +80,7 @@ class Created201(AgentPost):
     """Answers 201 when it has made a group."""
 
     @override
-    async def respond(self, request: "Request") -> "Response":
+    async def respond(self, request: Request) -> Response:
         response = await super().respond(request)
         if response.status_code == 200 and self.route(request.method, request.scope["path"])[0] == "post_group":
             response.status_code = 201
@@ -93,7 +92,7 @@ class FlatErrors(AgentPost):
     """Gives an error's code in place of the error."""
 
     @override
-    def refuse(self, call: Call, refusal: Refusal) -> "Response":
+    def refuse(self, call: Call, refusal: Refusal) -> Response:
         return self.render(call, {"error": refusal.code}, refusal.status)
 
 
@@ -102,7 +101,7 @@ class Cacheable(AgentPost):
     """Lets caches keep its answers."""
 
     @override
-    async def respond(self, request: "Request") -> "Response":
+    async def respond(self, request: Request) -> Response:
         response = await super().respond(request)
         del response.headers["cache-control"]
         return response
@@ -126,6 +125,6 @@ class Hang(AgentPost):
     """Accepts connections, and answers nothing."""
 
     @override
-    async def respond(self, request: "Request") -> "Response":
+    async def respond(self, request: Request) -> Response:
         await anyio.sleep_forever()
         return await super().respond(request)

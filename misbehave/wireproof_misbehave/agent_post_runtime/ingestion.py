@@ -1,6 +1,6 @@
 """Collectors that lose what they ACK, sleep on it, or mislabel it."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof_misbehave.agent_post_runtime.overlays import Collector, all_but, breaks
 from wireproof_providers.agent_post_runtime.agent import Refused

@@ -4,8 +4,7 @@ import os
 import signal
 import time
 from contextlib import suppress
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.agent_post_runtime.overlays import Declares, breaks, only

@@ -1,6 +1,6 @@
 """Outboxes that send twice, guess at an outcome, or change what they meant to send."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof_misbehave.agent_post_runtime.overlays import breaks
 from wireproof_providers.agent_post_runtime import Runtime

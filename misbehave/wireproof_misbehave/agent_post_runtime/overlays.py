@@ -4,22 +4,20 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
-
-from typing_extensions import override
+from typing import Any, ClassVar, override
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post_runtime import Runtime
 from wireproof_providers.agent_post_runtime.ledger import Json
-
-Provider = TypeVar("Provider", bound=type)
 
 
 def only(*checks: str) -> tuple[str, ...]:
     return tuple(word for check in checks for word in ("--only", check))
 
 
-def breaks(check: str, name: str, evidence: str, *, never_ends: bool = False) -> Callable[[Provider], Provider]:
+def breaks[Provider: type](
+    check: str, name: str, evidence: str, *, never_ends: bool = False
+) -> Callable[[Provider], Provider]:
     """A mode that is run against its own check alone, since every turn costs a process.
 
     `never_ends`: the finding is that something goes on for ever, which a short wait shows as surely as a long one.

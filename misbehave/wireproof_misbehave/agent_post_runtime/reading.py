@@ -1,6 +1,6 @@
 """Runtimes that ACK what was not read, or misread the ACK's result."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.agent_post_runtime.overlays import Scripted, all_but, breaks, only

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @asynccontextmanager
-async def from_manifest_file(mode: "Mode", transport: str, settings: "Settings") -> AsyncIterator["Settings"]:
+async def from_manifest_file(mode: Mode, transport: str, settings: Settings) -> AsyncIterator[Settings]:
     """Write the manifest that `wireproof serve` would print, which saves a process."""
     from pathlib import Path
     from tempfile import TemporaryDirectory

@@ -1,8 +1,7 @@
 """Runtimes that are lawful, but not like the reference."""
 
 from contextlib import suppress
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import variant
 from wireproof_misbehave.agent_post_runtime.overlays import Collector, Scripted, only

@@ -1,6 +1,6 @@
 """Work stores that lose, repeat, skip or overreach."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof_misbehave.agent_post_runtime.overlays import all_but, breaks
 from wireproof_providers.agent_post_runtime import Runtime

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import override
 
 from starlette.requests import Request
 from starlette.responses import Response
-from typing_extensions import override
 
 from wireproof import Verdict, misbehaviour
 from wireproof_providers.algenta import Engine

@@ -1,8 +1,6 @@
 """Modes in a run that waits for approval."""
 
-from typing import ClassVar
-
-from typing_extensions import override
+from typing import ClassVar, override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.algenta.overlays import EditsAnswers

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.algenta.overlays import EditsAnswers

@@ -1,7 +1,8 @@
 """Modes in the audit trail."""
 
+from typing import override
+
 from starlette.responses import Response
-from typing_extensions import override
 
 from wireproof import Verdict, misbehaviour
 from wireproof_misbehave.algenta.overlays import HasFewRoutes

@@ -1,10 +1,9 @@
 """Modes in a decision's gates, and in a webhook that stalls."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, override
 
 import httpx
 from starlette.responses import Response
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.algenta.overlays import EditsAnswers

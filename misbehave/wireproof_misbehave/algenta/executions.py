@@ -1,10 +1,9 @@
 """Modes in executing a plan, and in its receipt."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, override
 
 import anyio
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.algenta.overlays import EditsAnswers

@@ -1,12 +1,11 @@
 """Bases for the modes that change what the honest engine answers, or which routes it has."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, override
 
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp
-from typing_extensions import override
 
 from wireproof_misbehave.edits import edited
 from wireproof_providers.algenta import Engine

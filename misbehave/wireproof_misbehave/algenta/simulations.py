@@ -2,8 +2,7 @@
 
 import secrets
 from random import Random
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_providers.algenta import Engine

@@ -4,12 +4,12 @@ import secrets
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
+from typing import override
 
 import anyio
 import httpx
 from starlette.requests import Request
 from starlette.responses import Response
-from typing_extensions import override
 
 from wireproof import variant
 from wireproof_misbehave.algenta.decisions import AnswersTimeout

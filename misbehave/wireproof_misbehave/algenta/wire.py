@@ -1,9 +1,10 @@
 """Modes in the form of answers, and the build that upstream recorded as failing."""
 
+from typing import override
+
 import anyio
 from starlette.requests import Request
 from starlette.responses import Response
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.algenta.executions import BareReceipt

@@ -1,7 +1,8 @@
 """Faults in signing answers."""
 
+from typing import override
+
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.cgp.overlays import EditsAck, EditsEvidence, EditsFrames

@@ -2,8 +2,7 @@
 
 import sys
 from dataclasses import replace
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.cgp.overlays import EditsFrames

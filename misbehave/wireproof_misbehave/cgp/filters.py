@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 from decimal import Decimal
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.cgp.overlays import EditsAck

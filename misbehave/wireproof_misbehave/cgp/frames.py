@@ -1,9 +1,9 @@
 """Faults in single frames."""
 
 from dataclasses import replace
+from typing import override
 
 import anyio
-from typing_extensions import override
 
 from wireproof import Verdict, misbehaviour
 from wireproof_misbehave.cgp.overlays import READS_THE_FILES, EditsFrames

@@ -1,7 +1,8 @@
 """Faults in the handshake and in what it declares."""
 
+from typing import override
+
 import anyio
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.cgp.overlays import EditsAck

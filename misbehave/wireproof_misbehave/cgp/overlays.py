@@ -1,8 +1,6 @@
 """Bases for the modes that change one member of what the honest provider sends."""
 
-from typing import Any, ClassVar
-
-from typing_extensions import override
+from typing import Any, ClassVar, override
 
 from wireproof_misbehave.edits import edited
 from wireproof_providers.cgp import DocumentProvider

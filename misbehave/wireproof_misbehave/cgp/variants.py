@@ -6,10 +6,10 @@ import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import override
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
-from typing_extensions import override
 
 from wireproof import variant
 from wireproof_misbehave.cgp.overlays import EditsAck, EditsEvidence, EditsFrames

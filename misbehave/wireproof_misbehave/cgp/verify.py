@@ -1,6 +1,6 @@
 """Faults in revalidating frames."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_providers.cgp import DocumentProvider

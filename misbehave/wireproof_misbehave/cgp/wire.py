@@ -2,10 +2,10 @@
 
 import json
 import subprocess
+from typing import override
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.cgp.overlays import EditsAck

@@ -1,9 +1,7 @@
 """A protected server, and faults in its challenge."""
 
 from collections.abc import Sequence
-from typing import Any
-
-from typing_extensions import override
+from typing import Any, override
 
 from wireproof import Verdict, misbehaviour, variant
 from wireproof_misbehave.mcp.overlays import HTTP, Legacy

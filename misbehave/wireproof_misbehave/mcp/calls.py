@@ -1,6 +1,6 @@
 """Faults in what tools/call answers."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour, variant
 from wireproof_misbehave.edits import DROP

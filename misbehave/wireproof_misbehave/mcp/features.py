@@ -1,8 +1,7 @@
 """Faults in resources, prompts and completion."""
 
 from collections.abc import Sequence
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.edits import DROP

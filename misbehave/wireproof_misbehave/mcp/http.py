@@ -1,8 +1,6 @@
 """Faults of Streamable HTTP."""
 
-from typing import ClassVar
-
-from typing_extensions import override
+from typing import ClassVar, override
 
 from wireproof import misbehaviour
 from wireproof.rawjson import dig

@@ -1,8 +1,6 @@
 """Faults in legacy HTTP sessions."""
 
-from typing import ClassVar
-
-from typing_extensions import override
+from typing import ClassVar, override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.mcp.overlays import HTTP, Legacy

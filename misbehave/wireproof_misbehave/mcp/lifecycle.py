@@ -1,6 +1,6 @@
 """Faults in opening a session, and in keeping to what was declared."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.edits import DROP, Crash

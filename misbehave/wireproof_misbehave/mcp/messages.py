@@ -1,10 +1,9 @@
 """Faults in JSON-RPC itself."""
 
 import json
-from typing import Any
+from typing import Any, override
 
 import anyio
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.edits import DROP, Crash, edited

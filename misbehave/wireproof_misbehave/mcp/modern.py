@@ -1,8 +1,6 @@
 """Faults of the modern era."""
 
-from typing import Any
-
-from typing_extensions import override
+from typing import Any, override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.edits import DROP, edited

@@ -1,8 +1,7 @@
 """Faults of modern Streamable HTTP."""
 
 from collections.abc import Iterator
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.edits import Crash

@@ -1,10 +1,9 @@
 """Bases for the modes that change one thing about what the honest server sends."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, override
 
 import anyio
-from typing_extensions import override
 
 from wireproof_misbehave.edits import Crash, edited
 from wireproof_providers.mcp.harbour import HarbourServer

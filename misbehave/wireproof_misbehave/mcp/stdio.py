@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, override
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.mcp.overlays import STDIO, Crashes, Legacy

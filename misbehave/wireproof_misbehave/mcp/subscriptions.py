@@ -1,8 +1,7 @@
 """Faults in subscriptions/listen."""
 
 from dataclasses import replace
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.mcp.overlays import Answers, Modern

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.edits import DROP

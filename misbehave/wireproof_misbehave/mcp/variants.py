@@ -1,9 +1,9 @@
 """Lawful but unusual things to serve."""
 
 from collections.abc import Sequence
+from typing import override
 
 import anyio
-from typing_extensions import override
 
 from wireproof import variant
 from wireproof_misbehave.mcp.overlays import STDIO, Answers, EditsTool, Legacy, Modern

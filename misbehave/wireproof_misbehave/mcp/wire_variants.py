@@ -3,10 +3,10 @@
 import itertools
 import json
 from functools import cached_property
+from typing import override
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
-from typing_extensions import override
 
 from wireproof import variant
 from wireproof_misbehave.mcp.overlays import HTTP, STDIO, Legacy, Streaming

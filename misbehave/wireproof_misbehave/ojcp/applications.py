@@ -1,8 +1,7 @@
 """Faults in beginning, submitting and polling."""
 
 import secrets
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import (

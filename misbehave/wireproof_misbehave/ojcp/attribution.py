@@ -1,8 +1,7 @@
 """Crediting the wrong source, or none."""
 
 from dataclasses import replace
-
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import KEYRING, TEST_JOB, Site

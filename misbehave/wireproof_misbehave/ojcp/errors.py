@@ -1,8 +1,9 @@
 """Faults in refusals, in throttling, and on the wire."""
 
+from typing import override
+
 import anyio
 from starlette.requests import Request as WebRequest
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import EditsAnswers, EditsManifest, Site, patched

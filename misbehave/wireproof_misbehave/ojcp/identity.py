@@ -1,8 +1,6 @@
 """Steps of request verification, each skipped or bent."""
 
-from typing import Any
-
-from typing_extensions import override
+from typing import Any, override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import KEYRING, TEST_JOB, Site

@@ -1,6 +1,6 @@
 """Faults in a job's detail, and its employer's."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import EditsAnswers, Site

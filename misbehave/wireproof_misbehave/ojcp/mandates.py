@@ -1,6 +1,6 @@
 """Steps of mandate verification, each skipped or given away."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import KEYRING, MANDATE_JOB, EditsAnswers, Site

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import override
 
 from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
 from starlette.requests import Request as WebRequest
 from starlette.responses import HTMLResponse, JSONResponse, Response
-from typing_extensions import override
 
 from wireproof import Verdict, misbehaviour
 from wireproof_misbehave.ojcp.overlays import (

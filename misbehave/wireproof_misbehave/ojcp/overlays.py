@@ -1,10 +1,9 @@
 """Bases for the modes that change one member of what the honest site sends, and the facts that a run may need."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, override
 
 from starlette.requests import Request as WebRequest
 from starlette.responses import Response
-from typing_extensions import override
 
 from wireproof_providers.ojcp import CareersSite
 from wireproof_providers.ojcp.basis import Agent, Json

@@ -1,7 +1,8 @@
 """Faults in resume upload."""
 
+from typing import override
+
 from starlette.requests import Request
-from typing_extensions import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import SHORT_SESSIONS, TEST_JOB, WAITS, Site, patched

@@ -5,10 +5,9 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, override
 
 from joserfc.jwk import RSAKey
-from typing_extensions import override
 
 from wireproof import variant
 from wireproof_misbehave.ojcp.overlays import (

@@ -1,6 +1,6 @@
 """Faults in identity verification."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import KEYRING, MANAGED_JOB, VERIFIED_JOB, EditsAnswers, Site, patched

@@ -1,6 +1,6 @@
 """Ways of giving a hidden job away."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import misbehaviour
 from wireproof_misbehave.ojcp.overlays import HIDDEN_JOB, KEYRING, EditsManifest, Site

@@ -1,9 +1,7 @@
 """The base for modes that change one thing in the shop's files."""
 
 from pathlib import Path
-from typing import ClassVar
-
-from typing_extensions import override
+from typing import ClassVar, override
 
 from wireproof_providers.webmcp import Shop
 

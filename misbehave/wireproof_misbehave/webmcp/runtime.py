@@ -1,6 +1,6 @@
 """Faults that keep tools from being registered, and a browser that cannot register any."""
 
-from typing_extensions import override
+from typing import override
 
 from wireproof import Owner, Verdict, misbehaviour
 from wireproof_misbehave.webmcp.overlays import REGISTER, Patched, WithoutForm, given

@@ -63,7 +63,7 @@ def main(arguments: list[str]) -> int:
     return report.exit_code
 
 
-def _named_target(arguments: list[str]) -> "Named | None":
+def _named_target(arguments: list[str]) -> Named | None:
     """Read first, since it may be what names the protocol."""
     parser = Parser("wireproof run")
     _add_configuration_arguments(parser)
@@ -83,7 +83,7 @@ def _settings(suite: Suite, parsed: Namespace, command: list[str] | None, base: 
     return settings_from(suite, parsed, replace(base, target=target))
 
 
-def _baseline(suite: Suite, parsed: Namespace) -> "BaselineFile | None":
+def _baseline(suite: Suite, parsed: Namespace) -> BaselineFile | None:
     if not parsed.baseline:
         if parsed.update_baseline:
             raise UsageError("--update-baseline needs --baseline FILE")

@@ -2,14 +2,11 @@
 
 import signal
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 import anyio
 
-Value = TypeVar("Value")
 
-
-def run_until_signalled(work: Callable[[], Awaitable[Value]]) -> Value:
+def run_until_signalled[Value](work: Callable[[], Awaitable[Value]]) -> Value:
     """Run `work` on a new event loop. A signal cancels it, waits for it to tidy up, and raises KeyboardInterrupt."""
     finished: list[Value] = []
     failed: list[Exception] = []

@@ -13,11 +13,9 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from wireproof.errors import UsageError
-
-Value = TypeVar("Value")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -73,7 +71,7 @@ class _Lanes(Executor):
         self._lifeline, self._held_end = self._context.Pipe(duplex=False)
         self._lanes: dict[ProcessPoolExecutor, Future[Any]] = {}
 
-    def submit(self, function: Callable[..., Value], /, *arguments: Any, **keywords: Any) -> Future[Value]:
+    def submit[Value](self, function: Callable[..., Value], /, *arguments: Any, **keywords: Any) -> Future[Value]:
         call = partial(_then_sweep, partial(function, *arguments, **keywords))
         for lane in [lane for lane, last in self._lanes.items() if last.done()]:
             with suppress(BrokenExecutor):
@@ -90,7 +88,7 @@ class _Lanes(Executor):
             lane.shutdown(wait, cancel_futures=cancel_futures)
 
 
-def _then_sweep(call: Callable[[], Value]) -> Value:
+def _then_sweep[Value](call: Callable[[], Value]) -> Value:
     """A finished run is one large cycle, and the collector left alone lets dozens of them pile up."""
     try:
         return call()

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from wireproof.errors import unknown
 from wireproof.terms import Owner, Verdict
@@ -15,7 +15,6 @@ from wireproof.terms import Owner, Verdict
 if TYPE_CHECKING:
     from wireproof.settings import Settings
 
-Provider = TypeVar("Provider", bound=type)
 Stage = Callable[["Mode", str, "Settings"], AbstractAsyncContextManager["Settings"]]
 
 HONEST = "honest"
@@ -52,7 +51,7 @@ def evidence_matches(declared: str, evidence: str) -> bool:
     return re.search(".*".join(map(re.escape, declared.split("…"))), evidence) is not None
 
 
-def misbehaviour(
+def misbehaviour[Provider: type](
     name: str,
     *,
     trips: Mapping[str, str] | None = None,
@@ -78,7 +77,7 @@ def misbehaviour(
     return _declare(lambda cls: Mode(name, cls, *found, owner, verdict, transports, needs, serve, process))
 
 
-def variant(
+def variant[Provider: type](
     name: str,
     *,
     transports: tuple[str, ...] = (),
@@ -92,7 +91,7 @@ def variant(
     )
 
 
-def _declare(describe: Callable[[type[Any]], Mode]) -> Callable[[Provider], Provider]:
+def _declare[Provider: type](describe: Callable[[type[Any]], Mode]) -> Callable[[Provider], Provider]:
     def declare(provider: Provider) -> Provider:
         setattr(provider, "_wireproof_mode", describe(provider))  # noqa: B010
         return provider

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from wireproof.checks import Check
 from wireproof.context import Run
@@ -24,8 +24,6 @@ from wireproof.wire.exchange import Exchange, Message
 from wireproof.wire.stdio import Pipe
 from wireproof.wire.trace import Trace
 
-Value = TypeVar("Value")
-
 _NOT_REPLAYABLE = "this cannot be replayed: it depends on timing, a process, a listener or a browser; run it live"
 _LEFT_OUT = "this cannot be replayed: it rests on redacted bytes, or on output that only --record-output keeps"
 
@@ -36,7 +34,7 @@ def _masked(run: Run, text: str) -> str:
 
 
 class ReplayedTrace(Trace):
-    def __init__(self, run: "ReplayedRun") -> None:
+    def __init__(self, run: ReplayedRun) -> None:
         super().__init__()
         self._run = run
         self._facts = {_masked(run, name): value for name, value in run.recording.observations.items()}
@@ -47,10 +45,10 @@ class ReplayedTrace(Trace):
             raise NotTested("the recording lacks a fact that this check needs: record the provider again")
         return self._facts[name]
 
-    def remember(self, look: Callable[[], Value]) -> Value:
+    def remember[Value](self, look: Callable[[], Value]) -> Value:
         return cast(Value, self.recall())
 
-    async def observe(self, look: Callable[[], Awaitable[Value]]) -> Value:
+    async def observe[Value](self, look: Callable[[], Awaitable[Value]]) -> Value:
         return cast(Value, self.recall())
 
 

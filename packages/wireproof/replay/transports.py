@@ -20,7 +20,7 @@ class NotRecorded(WireFailure):
     """An answer is never invented."""
 
 
-def restore(run: "ReplayedRun", stored: StoredExchange, exchange: Exchange) -> WireFailure | None:
+def restore(run: ReplayedRun, stored: StoredExchange, exchange: Exchange) -> WireFailure | None:
     """Give an exchange its recorded reply, and return the failure in which it ended, if any."""
     if pipe := run.pipe_named(stored.pipe):
         exchange.connection = pipe.name
@@ -66,7 +66,7 @@ class ReplayedResponse:
 
 
 class ReplayedHttp(Http):
-    _run: "ReplayedRun"
+    _run: ReplayedRun
 
     async def pause(self, seconds: float) -> None:
         pass
@@ -79,9 +79,9 @@ class ReplayedHttp(Http):
 
 
 class ReplayedPipe(Pipe):
-    _run: "ReplayedRun"
+    _run: ReplayedRun
 
-    def __init__(self, run: "ReplayedRun", stored: StoredPipe) -> None:
+    def __init__(self, run: ReplayedRun, stored: StoredPipe) -> None:
         super().__init__(run, stored.name, tuple(stored.rank))
         self.stored = stored
         self.slots = [line.restore() if line else None for line in stored.lines]

@@ -42,7 +42,7 @@ def _spellings(value: str) -> list[str]:
     spellings = [whole, whole.replace('", ', '",').replace('": ', '":').replace(', "', ',"')]
     try:
         parsed = json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return list(filter(None, spellings))
     spellings += [json.dumps(parsed, separators=(",", ":"), ensure_ascii=ascii) for ascii in (False, True)]
     spellings += [json.dumps(parsed), json.dumps(whole)[1:-1]]

@@ -98,7 +98,7 @@ def _judged(judge: Judge, document: rawjson.Json) -> Judgement:
     """Depth is measured only when a judge gives up, since measuring every document would cost more than judging it."""
     try:
         return judge.judge(document)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if not rawjson.measure(rawjson.encode(document))[1]:
             raise
     return Judgement("unknown", [Defect("", f"it nests deeper than Wireproof's limit of {limits.JSON_DEPTH} levels")])

@@ -9,7 +9,7 @@ from wireproof.options import NoOptions
 from wireproof.rawjson import Json
 from wireproof.shapes import Departure
 
-ABSENT: Any = object()
+ABSENT = sentinel("ABSENT")
 
 
 class Defect(NamedTuple):

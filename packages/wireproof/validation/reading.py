@@ -95,7 +95,7 @@ def _value(text: str, start: int) -> tuple[Json, int]:
         raise json.JSONDecodeError(f"Byte 0x{ord(text[at]) & 0xFF:02x} is not UTF-8", text, at) from None
     except _NotJsonNumber as error:
         raise json.JSONDecodeError(str(error), text, _end_of(_UP_TO_CONSTANT, text, start)) from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise json.JSONDecodeError("A number too long, or nesting too deep, to read", text, start) from None
     return value, end
 

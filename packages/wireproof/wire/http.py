@@ -61,7 +61,7 @@ class Response(Protocol):
 class Stream:
     """A response whose headers have arrived. What is read of its body is kept in `exchange`."""
 
-    def __init__(self, run: "Run", exchange: Exchange, response: Response, turn: Turn) -> None:
+    def __init__(self, run: Run, exchange: Exchange, response: Response, turn: Turn) -> None:
         self.exchange = exchange
         self._run = run
         self._response = response
@@ -108,7 +108,7 @@ class Stream:
 
 
 class Http:
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: Run) -> None:
         self.resolver: origins.Resolver = origins.resolve
         self._run = run
         self._connections = Connections()
@@ -232,7 +232,7 @@ class Http:
         return {name: value for name, value in headers.items() if value is not None}
 
 
-async def _lost(run: "Run", problem: str, exchange: Exchange) -> WireFailure:
+async def _lost(run: Run, problem: str, exchange: Exchange) -> WireFailure:
     """The network's fault, unless it is a server that we started that has died."""
     death = await run.server.death(exchange) if run.server else None
     return death or NetworkFault(problem, exchange)

@@ -50,7 +50,7 @@ class MemoryProcess:
         try:
             with self._scope:
                 self._status = await factory().serve_stdio(self._input, self._output) or 0
-        except (Exception, SystemExit):
+        except Exception, SystemExit:
             self._status = 1
             self.stderr = traceback.format_exc().encode()[-limits.STDERR_BYTES :]
         finally:

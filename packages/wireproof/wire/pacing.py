@@ -26,7 +26,7 @@ class Pace:
         """For a server that keeps its connections open, and so has no queue to overflow."""
         self.turns.total_tokens = _LOOPBACK_REQUESTS if is_loopback else _REMOTE_REQUESTS
 
-    async def turn(self, exchange: Exchange, seconds: float, *, burst: bool) -> "Turn":
+    async def turn(self, exchange: Exchange, seconds: float, *, burst: bool) -> Turn:
         queued = anyio.current_time()
         if not burst:
             await self.turns.acquire_on_behalf_of(exchange)

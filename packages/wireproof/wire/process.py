@@ -110,7 +110,7 @@ class Program:
     def _signal(self, number: int) -> bool:
         try:
             os.killpg(self.pid, number)
-        except (ProcessLookupError, PermissionError):
+        except ProcessLookupError, PermissionError:
             return False
         return True
 

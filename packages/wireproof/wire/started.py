@@ -19,7 +19,7 @@ _DYING_SECONDS = 1.0  # between a server's sockets closing and its exit
 
 
 class StartedServer:
-    def __init__(self, run: "Run", target: Url) -> None:
+    def __init__(self, run: Run, target: Url) -> None:
         origin = origin_of(target.url)
         assert origin
         _, self._host, self._port = origin

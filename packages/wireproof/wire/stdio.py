@@ -31,7 +31,7 @@ class _Waiter:
 class Pipe(ABC):
     """One launch of the provider. `lines` holds all that it printed, each without its line feed."""
 
-    def __init__(self, run: "Run", name: str, rank: Rank) -> None:
+    def __init__(self, run: Run, name: str, rank: Rank) -> None:
         self.name, self.rank = name, rank
         self.lines: list[Message] = []
         self.ends_mid_line = False
@@ -94,7 +94,7 @@ class Pipe(ABC):
 
 
 class LivePipe(Pipe):
-    def __init__(self, run: "Run", process: Process, respond: Callable[[Message], bytes | None] | None) -> None:
+    def __init__(self, run: Run, process: Process, respond: Callable[[Message], bytes | None] | None) -> None:
         super().__init__(run, *current_scope().step())
         self._process = process
         self._respond = respond

@@ -1,13 +1,11 @@
 """All the traffic of a run, and the bounds on it."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from wireproof import limits, rawjson
 from wireproof.scope import current_scope
 from wireproof.wire.exchange import Exchange
-
-Value = TypeVar("Value")
 
 
 class Trace:
@@ -28,12 +26,12 @@ class Trace:
         self._exchanges.append(exchange)
         return exchange
 
-    def remember(self, look: Callable[[], Value]) -> Value:
+    def remember[Value](self, look: Callable[[], Value]) -> Value:
         name, _ = current_scope().step()
         self.observations[name] = value = look()
         return value
 
-    async def observe(self, look: Callable[[], Awaitable[Value]]) -> Value:
+    async def observe[Value](self, look: Callable[[], Awaitable[Value]]) -> Value:
         name, _ = current_scope().step()
         self.observations[name] = value = await look()
         return value

@@ -35,7 +35,7 @@ def parse(data: bytes) -> dict[str, str]:
         document = json.loads(data)
     except json.JSONDecodeError as error:
         raise ValueError(f"is not JSON: {error.msg}, at line {error.lineno}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise ValueError("is not JSON in UTF-8") from None
     if not isinstance(document, dict) or not all(
         name in ("url", "api_key") and isinstance(value, str) for name, value in document.items()

@@ -123,6 +123,6 @@ def signature_holds(public_key: bytes, signature: bytes, commitment: bytes) -> b
 
     try:
         Ed25519PublicKey.from_public_bytes(public_key).verify(signature, commitment)
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         return False
     return True

@@ -134,7 +134,7 @@ def public_half(keyring: Json) -> Json:
     }
 
 
-def staged_bindings(zone: str) -> "Iterator[BindingFixture]":
+def staged_bindings(zone: str) -> Iterator[BindingFixture]:
     """The binding fixtures, each moved beneath a subdomain of its own so that all can be served at once.
 
     Left out are those that the move would change, and those whose signer can have no key directory.

@@ -46,7 +46,7 @@ def valid_arguments(
     for choice in range(3):
         try:
             built = _Builder(schema, choice).value(schema, 0, also)
-        except (_TooHard, OverflowError):
+        except _TooHard, OverflowError:
             continue
         if isinstance(built, dict) and shape.accepts(built):
             return built

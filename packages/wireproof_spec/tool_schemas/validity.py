@@ -107,7 +107,7 @@ class _UntrustedShape(Shape):
             yield Problem("", document, "what its recursive schema allows")
 
     @cached_property
-    def _validator(self) -> "jsonschema_rs.Validator":
+    def _validator(self) -> jsonschema_rs.Validator:
         import jsonschema_rs
 
         # The linear engine cannot stall. It has no lookaround, so such a pattern gets a bounded backtracking one.
@@ -135,7 +135,7 @@ def usable_shape(schema: Any, default: Sequence[str] = (DRAFT_2020,)) -> Shape |
         shape = _UntrustedShape(_in_dialect(schema, dialect), recursions)
         try:
             shape._validator  # noqa: B018
-        except (ValueError, jsonschema_rs.ReferencingError):
+        except ValueError, jsonschema_rs.ReferencingError:
             continue
         return shape
     return None

@@ -37,7 +37,7 @@ def unwrapped(result: Any) -> Any:
         case {"content": [{"text": str(text)}, *_]} if "executed" not in result:
             try:
                 return json.loads(text)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return result
     return result
 

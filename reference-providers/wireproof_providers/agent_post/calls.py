@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,9 +14,6 @@ from wireproof_providers.agent_post.inbox import Inbox
 from wireproof_providers.agent_post.refusals import Refusal
 from wireproof_providers.agent_post.sending import Upload
 from wireproof_providers.agent_post.store import Json, Row
-
-Model = TypeVar("Model", bound=BaseModel)
-Item = TypeVar("Item", Row, Json)
 
 # Each escape in turn, so that an escaped backslash starts none. The group is a `\u` that lacks its digits.
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|(u)|.)", re.DOTALL)
@@ -46,11 +43,11 @@ class Calls(Inbox):
             json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
         except UnicodeError:
             raise Refusal("invalid_unicode") from None
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise Refusal("invalid_json") from None
         return document
 
-    def parse(self, model: type[Model], data: bytes) -> Model:
+    def parse[Model: BaseModel](self, model: type[Model], data: bytes) -> Model:
         try:
             return model.model_validate(self.decode(data))
         except ValidationError:
@@ -72,7 +69,7 @@ class Calls(Inbox):
         except ValueError:
             raise Refusal("invalid_cursor") from None
 
-    def page(
+    def page[Item: (Row, Json)](
         self, query: Mapping[str, str], items: Iterable[Item], key: str = "id", descending: bool = False
     ) -> tuple[list[Item], str]:
         """One page of items that come sorted by key. A cursor is the last key seen, so it survives eviction."""

@@ -89,7 +89,7 @@ class Client:
         """A gateway's error is not the server's refusal, whatever its body says."""
         try:
             answer = json.loads(b"".join([chunk async for chunk in _bounded(response, _ANSWER_BYTES)]))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             answer = None
         match answer:
             case dict() if response.is_success:

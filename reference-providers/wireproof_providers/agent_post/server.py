@@ -74,11 +74,11 @@ class AgentPost(Bodies):
 
         return await Adapter(self.env).serve_stdio(stdin, stdout)
 
-    def http_app(self) -> "ASGIApp":
+    def http_app(self) -> ASGIApp:
         # Imported here, so that a stdio launch does not wait for it.
         from starlette.requests import ClientDisconnect, Request
 
-        async def app(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
             if scope["type"] != "http":
                 return
             try:
@@ -89,7 +89,7 @@ class AgentPost(Bodies):
 
         return app
 
-    async def respond(self, request: "Request") -> "Response":
+    async def respond(self, request: Request) -> Response:
         from starlette.responses import PlainTextResponse
 
         path = request.scope["path"]
@@ -105,7 +105,7 @@ class AgentPost(Bodies):
         except sqlite3.Error:
             return self.refuse(call, Refusal("internal_error", message="the change could not be saved"))
 
-    async def handle(self, request: "Request", call: Call) -> Json | Upload:
+    async def handle(self, request: Request, call: Call) -> Json | Upload:
         route, call.id = self.route(request.method, request.scope["path"])
         self.identify(request, call, route)
         if route is None:
@@ -130,21 +130,21 @@ class AgentPost(Bodies):
             return routes.get(f"{method} {path}"), ""
         return routes.get(f"{method} {'/'.join([collection, '{id}', *steps[1:]])}"), steps[0]
 
-    def source_address(self, request: "Request") -> str:
+    def source_address(self, request: Request) -> str:
         """The TCP peer. No header has a say."""
         assert request.client
         return request.client.host
 
-    def identify(self, request: "Request", call: Call, route: str | None) -> None:
+    def identify(self, request: Request, call: Call, route: str | None) -> None:
         if request.scope["path"].startswith(AGENT_PREFIX):
             call.agent_id = self.authenticate(bearer(call), self.source_address(request))
         elif route != "admin_login":
             self.authenticate_admin(call, request.method)
 
-    def refuse(self, call: Call, refusal: Refusal) -> "Response":
+    def refuse(self, call: Call, refusal: Refusal) -> Response:
         return self.render(call, {"error": refusal.error}, refusal.status)
 
-    def render(self, call: Call, answer: Json | Upload, status: int = 200) -> "Response":
+    def render(self, call: Call, answer: Json | Upload, status: int = 200) -> Response:
         from starlette.responses import Response
 
         headers = HEADERS | call.response_headers

@@ -44,7 +44,7 @@ class PartReader:
             )
             async for chunk in chunks:
                 parser.write(chunk)
-        except (KeyError, FormParserError):
+        except KeyError, FormParserError:
             raise Refusal("invalid_multipart") from None
         if not self._is_complete:
             raise Refusal("invalid_multipart")

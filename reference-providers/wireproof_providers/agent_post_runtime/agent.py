@@ -53,7 +53,7 @@ class Agent:
                 return answer
             if status not in (502, 504):  # a gateway cannot know what the server behind it did
                 raise Refused(status, answer["error"]["code"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             pass
         raise Unknown(f"{path} gave no usable answer (HTTP {status})")
 
@@ -97,5 +97,5 @@ class Agent:
         )
         try:
             return done.returncode, dict(json.loads(done.stdout or b"{}"))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return os.EX_DATAERR, {}

@@ -124,6 +124,6 @@ class Runtime(Reader):
     def main(cls) -> NoReturn:
         sys.exit(cls(os.environ).run(sys.argv[1:]))
 
-    async def serve_stdio(self, stdin: "ByteReceiveStream", stdout: "ByteSendStream") -> int:
+    async def serve_stdio(self, stdin: ByteReceiveStream, stdout: ByteSendStream) -> int:
         """`wireproof serve`: one turn, or the manifest when `wireproof run` asks for it."""
         return self.run(["manifest"] if self.env.get("WIREPROOF_MANIFEST") else [])

@@ -110,5 +110,5 @@ def json_response(body: Json, status: int = 200) -> Response:
 def _decoded(body: bytes) -> object:
     try:
         return json.loads(body or b"{}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Refusal(422, "validation_error", "the body is not JSON") from None

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -16,8 +16,6 @@ from wireproof_spec.algenta.models import Page
 NAME = "wireproof-reference-engine"
 VERSION = "1.0.0"
 ROLES = ("viewer", "member", "admin", "owner")
-
-Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 class Refusal(Exception):
@@ -48,7 +46,7 @@ class Call:
     body: Any = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict)
 
-    def parse(self, model: type[Parsed]) -> Parsed:
+    def parse[Parsed: BaseModel](self, model: type[Parsed]) -> Parsed:
         try:
             return model.model_validate(self.body)
         except ValidationError as error:

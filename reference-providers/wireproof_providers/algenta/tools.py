@@ -3,8 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import cached_property
-
-from typing_extensions import override
+from typing import override
 
 from wireproof_providers.algenta.api import OPERATIONS, Api
 from wireproof_providers.algenta.service import NAME, VERSION, Call, Caller, Refusal

@@ -74,7 +74,7 @@ class Library:
         try:
             data = path.read_bytes()
             lines = [line.decode() for line in split_lines(data)]
-        except (OSError, UnicodeDecodeError):
+        except OSError, UnicodeDecodeError:
             return []
         name, is_prose = path.relative_to(self.folder).as_posix(), path.suffix.lower() in _PROSE
         facts, skipped = _front_matter(data)

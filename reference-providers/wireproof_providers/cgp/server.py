@@ -66,7 +66,7 @@ class Server(ABC):
     def decode(self, data: bytes) -> Json:
         try:
             envelope = json.loads(data)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise Refusal("bad_request", "the message is not JSON") from None
         if not isinstance(envelope, dict):
             raise Refusal("bad_request", "an envelope is a JSON object")
@@ -104,7 +104,7 @@ class Server(ABC):
             pass
         return 0
 
-    def http_app(self) -> "ASGIApp":
+    def http_app(self) -> ASGIApp:
         # Imported here, so that a stdio launch does not wait for it.
         from starlette.applications import Starlette
         from starlette.requests import Request

@@ -39,18 +39,18 @@ class HttpTransport(Tools):
     def sessions(self) -> dict[str, Session]:
         return {}
 
-    def http_app(self) -> "ASGIApp":
+    def http_app(self) -> ASGIApp:
         from starlette.applications import Starlette  # here, so that a stdio launch does not wait for it
 
         return Starlette(routes=[self.route()])
 
-    def route(self, path: str | None = None) -> "Route":
+    def route(self, path: str | None = None) -> Route:
         """The endpoint, for an application that has other routes too."""
         from starlette.routing import Route
 
         return Route(path or self.path, self)
 
-    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         from starlette.requests import Request as StarletteRequest
 
         request = StarletteRequest(scope, receive)

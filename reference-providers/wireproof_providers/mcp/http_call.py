@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class HttpCall:
     """A handler may read `headers`, `body` and `request`, and set `status` and `reply_headers`."""
 
-    def __init__(self, request: "StarletteRequest", body: bytes, send: "Send", event: Callable[[Json], bytes]) -> None:
+    def __init__(self, request: StarletteRequest, body: bytes, send: Send, event: Callable[[Json], bytes]) -> None:
         self.request = request
         self.headers = request.headers
         self.body = body

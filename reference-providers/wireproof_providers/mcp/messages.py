@@ -51,7 +51,7 @@ class Session:
     stream: Channel | None = None  # for messages that belong to no request
     subscriptions: set[str] = field(default_factory=set)
     running: dict[str | int, anyio.CancelScope] = field(default_factory=dict)
-    questions: "list[Question]" = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Request:
     message: Json
     session: Session
     channel: Channel
-    http: "HttpCall | None" = None
+    http: HttpCall | None = None
     revision: str = MODERN
 
     @property

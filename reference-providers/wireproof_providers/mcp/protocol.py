@@ -153,7 +153,7 @@ class Protocol:
     def decode(self, data: bytes) -> Any:
         try:
             return json.loads(data)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise RpcError(names.PARSE_ERROR, "the message is not JSON", status=400) from None
 
     def encode(self, message: Json | list[Json]) -> bytes:
@@ -163,7 +163,7 @@ class Protocol:
         return session.revision == "2025-03-26"
 
     async def receive(
-        self, payload: Any, session: Session, channel: Channel, http: "HttpCall | None" = None
+        self, payload: Any, session: Session, channel: Channel, http: HttpCall | None = None
     ) -> Json | list[Json] | None:
         """The reply to a decoded line or body."""
 

@@ -46,7 +46,7 @@ class Crediting(Basis):
         """None unless we issued it. A bad reference is never a reason to refuse."""
         try:
             id, job_id, agent_id, expires = json.loads(self._cipher.decrypt(from_base64url(text), None))
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             return None
         issued_to = Caller(agent_id).identity
         return Reference(

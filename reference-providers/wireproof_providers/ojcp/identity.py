@@ -71,7 +71,7 @@ class Identity(Web):
                 type(parameters.get(name)) is kind for name, kind in _PARAMETERS.items()
             ):
                 return origin, {name for name, _ in members}, parameters
-        except (KeyError, ValueError, TypeError, StopIteration):
+        except KeyError, ValueError, TypeError, StopIteration:
             pass
         raise Refusal("agent_signature_invalid", "The signature's headers are incomplete.")
 
@@ -83,7 +83,7 @@ class Identity(Web):
             try:
                 if jwk.import_key(key).thumbprint() == thumbprint:
                     return dict(key)
-            except (JoseError, ValueError, TypeError, KeyError):
+            except JoseError, ValueError, TypeError, KeyError:
                 continue
         raise Refusal("agent_key_not_found", "The signer's directory has no key with that thumbprint.")
 
@@ -111,7 +111,7 @@ class Identity(Web):
     def check_digest(self, call: HttpCall) -> None:
         try:
             claimed, _ = _structured(call, "content-digest", "dictionary")["sha-256"]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             claimed = None
         if claimed != hashlib.sha256(call.body).digest():
             raise Refusal("agent_digest_mismatch", "Content-Digest is not that of the body.")

@@ -37,7 +37,7 @@ class Mandates(Crediting):
             decision = self.decide(
                 MandateCase(now=self.now(), admitted_user_issuer_keys=issuers, request=request, mandate=mandate)
             )
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError, OSError):
+        except KeyError, TypeError, ValueError, AttributeError, OverflowError, OSError:
             raise self.mandate_refusal("unreadable") from None
         if decision.failure:
             raise self.mandate_refusal(decision.failure)

@@ -175,7 +175,7 @@ class CareersSite(Uploads, Identity, Manifest, HttpTransport):
         self.check_size(request)
         try:
             callback = json.loads(await request.body())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             callback = None
         if not _CALLBACK.accepts(callback):
             raise Refusal("invalid_request", "Send application_id and proof.")

@@ -22,6 +22,6 @@ def read_token(token: str) -> tuple[Json, Json]:
 def is_signed_by(token: str, key: Json, algorithms: Collection[str]) -> bool:
     try:
         jws.deserialize_compact(token, jwk.import_key(key), algorithms=list(algorithms))
-    except (JoseError, ValueError, TypeError):
+    except JoseError, ValueError, TypeError:
         return False
     return True

@@ -100,6 +100,6 @@ async def _resume_part(request: Request) -> tuple[str, bytes]:
         async with request.form(max_files=1) as form:
             if isinstance(part := form.get("resume"), UploadFile):
                 return part.filename or "resume", await part.read()
-    except (HTTPException, ValueError):
+    except HTTPException, ValueError:
         pass
     raise Refusal("invalid_request", "Send multipart/form-data with one file, named resume.")

@@ -4,7 +4,7 @@ import json
 import socket
 import ssl
 from functools import cache, cached_property
-from ipaddress import ip_address, ip_network
+from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
 import anyio
@@ -44,7 +44,7 @@ class Web(Basis):
 
     def may_reach(self, address: str) -> bool:
         parsed = ip_address(address)
-        wraps_another = parsed.version == 6 and (parsed.ipv4_mapped or parsed.sixtofour or parsed in _NAT64)
+        wraps_another = isinstance(parsed, IPv6Address) and (parsed.ipv4_mapped or parsed.sixtofour or parsed in _NAT64)
         return parsed.is_global and not parsed.is_multicast and not wraps_another
 
     def tls(self) -> ssl.SSLContext:
@@ -74,7 +74,7 @@ class Web(Basis):
                         if len(body) > _MOST_BYTES:
                             return None
             return json.loads(body) if response.status_code == 200 else None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, RecursionError):
+        except httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, RecursionError:
             return None
 
 

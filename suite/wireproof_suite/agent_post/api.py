@@ -46,7 +46,7 @@ class Api:
         self._upload = anyio.Lock()  # a server has few upload slots, and others need them too
 
     async def request(
-        self, method: str, route: str, credential: str | None, **options: "Unpack[RequestOptions]"
+        self, method: str, route: str, credential: str | None, **options: Unpack[RequestOptions]
     ) -> Exchange:
         """A 503 breaks no rule. Only the server's own is retried: after a gateway's, a write may have been done."""
         headers = {"authorization": credential and f"Bearer {credential}", **options.get("headers", {})}
@@ -94,7 +94,7 @@ class Agent:
     name: str = ""
     host_id: str = ""
 
-    async def call(self, method: str, route: str, **options: "Unpack[RequestOptions]") -> Exchange:
+    async def call(self, method: str, route: str, **options: Unpack[RequestOptions]) -> Exchange:
         if self.api.is_closed:
             raise NotTested("the run has ended")
         return await self.api.request(method, AGENT_API + route, self.key, **options)

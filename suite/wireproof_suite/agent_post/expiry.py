@@ -111,7 +111,7 @@ async def lease_deadline(scene: Scene) -> str:
     try:
         created, expires = (datetime.fromisoformat(message[name]) for name in ("created_at", "claim_expires_at"))
         lasts = (expires - created).total_seconds()
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise NotTested("needs created_at and claim_expires_at to be times", exchange=scene["claim"]) from None
     if not seconds - _CLOCK_SLACK <= lasts <= seconds + scene.facts["slack"]:
         evidence = f"REQ-28: claim_expires_at is {lasts:.0f} s after a message that was claimed at once"

@@ -18,7 +18,7 @@ from wireproof_suite.agent_post.supplied import require_group_quota
 @scenario
 async def meeting(scene: Scene) -> None:
     scene.requires(group_members=3, message_count=6, body_codepoints=BODY_CODEPOINTS)
-    owner, member, outsider = await gather(*map(scene.access.agent, range(3), (HUB, "member", STRANGER)))
+    owner, member, outsider = await gather(*map(scene.access.agent, range(3), (HUB, "member", STRANGER), strict=True))
     made = require_group_quota(await owner.post("groups", name=scene.body("group"), invitee_ids=[member.id]))
     room = Room(owner, member, needed(made, "channel_id"), needed(made, "group", "id"))
     scene.access.own_groups.add(room.channel_id)

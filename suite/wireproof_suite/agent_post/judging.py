@@ -110,7 +110,7 @@ def _is_same(observed: Json, expected: Json) -> bool:
     if isinstance(observed, dict) and isinstance(expected, dict):
         return observed.keys() == expected.keys() and all(_is_same(observed[name], expected[name]) for name in expected)
     if isinstance(observed, list) and isinstance(expected, list):
-        return len(observed) == len(expected) and all(map(_is_same, observed, expected))
+        return len(observed) == len(expected) and all(map(_is_same, observed, expected, strict=True))
     return bool(observed == expected) and isinstance(observed, bool) == isinstance(expected, bool)
 
 

@@ -33,10 +33,10 @@ def file_part(file: File) -> bytes:
     return part("file", file.content, f'; filename="{file.filename}"{media_type}')
 
 
-def form(*parts: bytes) -> "RequestOptions":
+def form(*parts: bytes) -> RequestOptions:
     return {"body": b"".join(parts) + f"--{_BOUNDARY}--\r\n".encode(), "headers": {"content-type": CONTENT_TYPE}}
 
 
-def content(request: Json, file: File | None) -> "RequestOptions":
+def content(request: Json, file: File | None) -> RequestOptions:
     """A send as clients make it."""
     return form(metadata_part(request), file_part(file)) if file else {"json": request}

@@ -34,7 +34,7 @@ _MALFORMED = {
 async def replying(scene: Scene) -> None:
     if not scene.session.advertises("route_reply_v1"):
         return
-    sender, reader, outsider = await gather(*map(scene.access.agent, range(3), (HUB, "replier", STRANGER)))
+    sender, reader, outsider = await gather(*map(scene.access.agent, range(3), (HUB, "replier", STRANGER), strict=True))
     room, _ = await scene.private_room(sender, reader, 10)  # enough even if every bad reply is taken
     await scene.send(room, "parent")
     parent, scene.facts["room"] = scene.ids["parent"], room

@@ -22,7 +22,7 @@ BODY_CODEPOINTS = 100  # enough for any body that a scenario labels
 class _Facts(dict[str, Any]):
     """What a scenario knows and its checks need. One that it never came to know is `not_tested`, as a step is."""
 
-    def __init__(self, scene: "Scene") -> None:
+    def __init__(self, scene: Scene) -> None:
         self._scene = scene
 
     def __missing__(self, name: str) -> Never:

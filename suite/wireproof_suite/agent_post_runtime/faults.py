@@ -21,7 +21,7 @@ _JSON = {"content-type": "application/json"}
 class Held:
     """A request that has arrived, and that the server has not yet seen."""
 
-    def __init__(self, call: Call, server: "ASGIApp", scope: "Scope") -> None:
+    def __init__(self, call: Call, server: ASGIApp, scope: Scope) -> None:
         self.call = call
         self._server = server
         self._scope = scope
@@ -50,11 +50,11 @@ class Held:
 
 
 class FaultLayer:
-    def __init__(self, server: "ASGIApp", handle: Callable[[Held], Awaitable[None]]) -> None:
+    def __init__(self, server: ASGIApp, handle: Callable[[Held], Awaitable[None]]) -> None:
         self._server = server
         self._handle = handle
 
-    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or (body := await _body(receive)) is None:
             return
         call = Call(scope["method"], scope["path"], scope["query_string"].decode("latin-1"), Message(body))
@@ -68,7 +68,7 @@ class FaultLayer:
             await receive()
 
 
-async def _body(receive: "Receive") -> bytes | None:
+async def _body(receive: Receive) -> bytes | None:
     body = bytearray()
     while (part := await receive())["type"] == "http.request":
         body += part.get("body", b"")
@@ -77,7 +77,7 @@ async def _body(receive: "Receive") -> bytes | None:
     return None
 
 
-async def _deliver(reply: Message, delivery: Delivery, receive: "Receive", send: "Send") -> None:
+async def _deliver(reply: Message, delivery: Delivery, receive: Receive, send: Send) -> None:
     headers = _JSON if delivery is Delivery.DRIPPED else {**reply.headers, "content-length": str(len(reply.body))}
     raw = [(name.encode(), value.encode("latin-1")) for name, value in headers.items()]
     await send({"type": "http.response.start", "status": reply.status, "headers": raw})

@@ -1,15 +1,13 @@
 """The record of one scenario, which is all that a judge sees."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from wireproof import NotTested
 from wireproof.rawjson import Json, JsonObject, dig, objects_at
 from wireproof.wire.exchange import Exchange
 from wireproof_suite.agent_post_runtime.events import ACCEPTED, Ask, Call, Event, Letter, Note, Printout
 from wireproof_suite.agent_post_runtime.manifest import Manifest
-
-Kind = TypeVar("Kind", bound=Event)
 
 _ROUTINE = ("GET me", "GET limits")
 
@@ -31,7 +29,9 @@ class History:
     logs: dict[str, bytes] = field(default_factory=dict)
     unread_logs: int = 0
 
-    def every(self, kind: type[Kind], *, after: Event | None = None, before: Event | None = None) -> list[Kind]:
+    def every[Kind: Event](
+        self, kind: type[Kind], *, after: Event | None = None, before: Event | None = None
+    ) -> list[Kind]:
         span = self.events[after.position + 1 if after else 0 : before.position if before else None]
         return [event for event in span if isinstance(event, kind)]
 
@@ -92,7 +92,7 @@ class History:
     def recorded_sends(self) -> list[JsonObject]:
         return [one for one in objects_at(self.printed("status").document, "sends") if self.reply in one["body"]]
 
-    def given(self, found: Kind | None, otherwise: str) -> Kind:
+    def given[Kind: Event](self, found: Kind | None, otherwise: str) -> Kind:
         """The event that makes a rule bind."""
         if found is None:
             raise self.untested(otherwise)

@@ -39,7 +39,7 @@ class Launch:
                 del self.output[:-KEPT_BYTES]
         self.drained.set()
 
-    async def watch(self, on_end: Callable[["Launch"], None] | None) -> None:
+    async def watch(self, on_end: Callable[[Launch], None] | None) -> None:
         self.status = await self.program.wait()
         if on_end:
             on_end(self)

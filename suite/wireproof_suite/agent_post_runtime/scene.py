@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import anyio
 
@@ -20,7 +19,6 @@ from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES, Launch, launch
 from wireproof_suite.agent_post_runtime.session import Rig
 from wireproof_suite.agent_post_runtime.stand_in import stand_in
 
-Kind = TypeVar("Kind", bound=Event)
 Condition = Callable[[], object]
 
 TURNS = 3  # a collector may store in one turn, work in the next and send in a third
@@ -65,7 +63,7 @@ class Scene:
             "AGENT_POST_ALLOWED_SENDERS": f"{mail.peer},{mail.colleague}",
         }
 
-    def record(self, event: Kind, turn: int = 0) -> Kind:
+    def record[Kind: Event](self, event: Kind, turn: int = 0) -> Kind:
         event.position, event.turn = len(self.history.events), turn or len(self.launches)
         self.history.events.append(event)
         self.wake()
@@ -182,7 +180,7 @@ class Scene:
                 printout.document = json.loads(printed)
                 if departure := _SHAPES[hook].first_problem(printout.document):
                     printout.problem = describe("in its output", departure).evidence
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 printout.problem = f"it printed {show(printed, 80)}, which is not JSON"
 
     def collect_logs(self) -> None:

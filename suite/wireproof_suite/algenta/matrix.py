@@ -23,7 +23,7 @@ def report(engine: Session) -> None:
         cells = [_WORDS.get(status, "?") for status in row["scenarios"].values()]
         table.append([name, *cells, "validated integration" if row["validated"] else "not validated"])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    engine.run.notes += [" ".join(map(str.ljust, line, widths)).rstrip() for line in table]
+    engine.run.notes += [" ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in table]
     engine.run.notes.append("n/a: out of a framework's reach; ?: not tested; typed: a denial has a type of its own")
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @probe
-async def connection(engine: Session) -> "Connection":
+async def connection(engine: Session) -> Connection:
     """In the newest revision that has a handshake, which is what the frameworks speak."""
     engine.require_contact()
     from wireproof_suite.mcp.client import CredentialsNeeded, NotOpened, connect
@@ -35,7 +35,7 @@ async def connection(engine: Session) -> "Connection":
 
 
 @probe
-async def listing(engine: Session) -> "Listing":
+async def listing(engine: Session) -> Listing:
     listed = await (await connection(engine)).list_tools()
     if not listed.items:
         raise NotTested("the MCP server lists no tool", exchange=listed.pages[0].exchange)

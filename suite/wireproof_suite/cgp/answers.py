@@ -24,7 +24,7 @@ class Answer:
         self.frames = objects_at(self.result, "frames")
         self.error_code = text_at(exchange.json, "code") if type_of(exchange.reply) == "error" else None
 
-    def required(self, *lawful_errors: str) -> "Answer":
+    def required(self, *lawful_errors: str) -> Answer:
         """Itself, if it holds frames or one of the lawful refusals; otherwise there is nothing to judge."""
         if not self.has_frames and self.error_code not in lawful_errors:
             raise NotTested(f"a valid query got {describe_reply(self.exchange)}", exchange=self.exchange)

@@ -60,7 +60,7 @@ class Connection:
     def session_id(self) -> str | None:
         return self.link.headers.get("Mcp-Session-Id") if isinstance(self.link, HttpLink) else None
 
-    async def open(self) -> "Connection":
+    async def open(self) -> Connection:
         reply = await (self.discover(tags=[ANY_ID]) if self.is_modern else self.initialize())
         if not reply.has_result:
             raise CredentialsNeeded(reply.exchange) if reply.needs_credentials else NotOpened(reply)

@@ -88,7 +88,7 @@ class Survey:
         return any(MODERN in strings_at(error, "data", "supported") for error in refusals)
 
 
-async def survey(session: "Session") -> Survey:
+async def survey(session: Session) -> Survey:
     pinned = session.options.spec_version
     found = Survey()
     old = await session.connect(pinned or LEGACY[0]) if pinned != MODERN else None

@@ -26,7 +26,7 @@ _MOST_RELAUNCHES = 8
 
 
 class Era:
-    def __init__(self, session: "Session", connection: Connection) -> None:
+    def __init__(self, session: Session, connection: Connection) -> None:
         assert connection.opening
         self.session = session
         self.run = session.run
@@ -177,7 +177,7 @@ def per_era(
 
     def decorate(judge: Callable[[Era], Awaitable[Outcome | str]]) -> Judge:
         @wraps(judge)
-        async def in_each(session: "Session") -> Outcome:
+        async def in_each(session: Session) -> Outcome:
             cases = await each(await session.eras(since, until), judge)
             outcome = cases.conclude()
             if outcome.status in (Status.FAIL, Status.WARN):

@@ -80,7 +80,7 @@ class StdioLink(_Ledger):
         self._salvaged: dict[int, Json] = {}
 
     @classmethod
-    async def launch(cls, run: Run) -> "StdioLink":
+    async def launch(cls, run: Run) -> StdioLink:
         link = cls()
         link.pipe = await run.launch(link._respond)
         return link
@@ -173,7 +173,7 @@ class HttpLink(_Ledger):
     @asynccontextmanager
     async def open(
         self, method: str, message: JsonObject, options: Options, body: bytes | None = None
-    ) -> AsyncIterator[tuple[Reply, "Stream"]]:
+    ) -> AsyncIterator[tuple[Reply, Stream]]:
         """A request whose response the caller reads, with `read_reply` or `read_events`."""
         data = body if body is not None else rawjson.encode(message) if method == "POST" else b""
         async with self.run.http.stream(method, self.url, **self._request(method, data, options)) as stream:
@@ -181,7 +181,7 @@ class HttpLink(_Ledger):
             self.replies.append(reply)
             yield reply, stream
 
-    async def read_reply(self, reply: Reply, stream: "Stream", options: Options) -> None:
+    async def read_reply(self, reply: Reply, stream: Stream, options: Options) -> None:
         if stream.exchange.answer.media_type != SSE:
             body = (await stream.read_all()).answer
             if body.body.strip():
@@ -199,7 +199,7 @@ class HttpLink(_Ledger):
             self._lingers = reply.lingered = not (stream.exchange.is_complete or stream.exchange.failure)
             stream.exchange.provider_at_fault = False  # it has answered
 
-    async def overhear(self, reply: Reply, stream: "Stream", reader: EventReader, during: Awaitable[object]) -> None:
+    async def overhear(self, reply: Reply, stream: Stream, reader: EventReader, during: Awaitable[object]) -> None:
         """Read a stream that has no end, for as long as something else takes."""
         listening = anyio.CancelScope()
 
@@ -216,7 +216,7 @@ class HttpLink(_Ledger):
         await gather(listen(), act())
 
     async def read_events(
-        self, reply: Reply, stream: "Stream", reader: EventReader, is_enough: Callable[[], bool], options: Options
+        self, reply: Reply, stream: Stream, reader: EventReader, is_enough: Callable[[], bool], options: Options
     ) -> None:
         while not is_enough() and (chunk := await stream.read()) is not None:
             for event in reader.feed(chunk):
@@ -255,7 +255,7 @@ class HttpLink(_Ledger):
                 await self.read_events(reply, stream, EventReader(), lambda: bool(reply.response), options)
         return len(reply.events) > known
 
-    def _request(self, method: str, body: bytes, options: Options) -> "RequestOptions":
+    def _request(self, method: str, body: bytes, options: Options) -> RequestOptions:
         usual = {"Accept": SSE if method == "GET" else f"application/json, {SSE}", **self.headers}
         if method == "POST":
             usual["Content-Type"] = "application/json"

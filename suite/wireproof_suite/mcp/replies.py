@@ -107,7 +107,7 @@ class Reply:
         """What a web framework sends when a handler raises."""
         return self.status == 500 and not self.response
 
-    def required(self) -> "Reply":
+    def required(self) -> Reply:
         """Itself, if it has a JSON-RPC response."""
         if self.needs_credentials:
             raise CredentialsNeeded(self.exchange)

@@ -29,7 +29,7 @@ async def _declared(site: Session) -> JsonObject:
     return declared
 
 
-def _can_be_staged(fixture: "AttributionFixture") -> bool:
+def _can_be_staged(fixture: AttributionFixture) -> bool:
     """A run can make recent impressions and fresh references, but no old ones, and cannot see past begin."""
     evidence = fixture.given.input
     ages = [evidence.now - one.served_at for one in evidence.impressions]
@@ -45,11 +45,11 @@ def _can_be_staged(fixture: "AttributionFixture") -> bool:
 class Stage:
     """One fixture's cast. Each agent is a new name beneath the keyring's first, so that none has a history."""
 
-    def __init__(self, site: Session, evidence: "Evidence") -> None:
+    def __init__(self, site: Session, evidence: Evidence) -> None:
         self.site, self.evidence = site, evidence
         self._cast: dict[str, Signer] = {}
 
-    def signer(self, identity: "Identity | None") -> Signer | None:
+    def signer(self, identity: Identity | None) -> Signer | None:
         if identity is None:
             return None
         parent = usual_signer(self.site)
@@ -61,7 +61,7 @@ class Stage:
             self._cast[identity.id] = replace(parent, agent_id=name)
         return self._cast[identity.id]
 
-    async def see(self, identity: "Identity | None", ojcp_id: str) -> str | None:
+    async def see(self, identity: Identity | None, ojcp_id: str) -> str | None:
         """Have a caller shown the test job, or another, and give the reference that came with it."""
         site, signer, job_id = self.site, self.signer(identity), job_for_tests(self.site)
         if ojcp_id != self.evidence.job_id:
@@ -138,7 +138,7 @@ async def attribution_fixtures(site: Session) -> Outcome:
 
     methods = [*(strings_at(await _declared(site), "methods") or ["reference", "impression_match"]), "none"]
 
-    async def judge(fixture: "AttributionFixture") -> str:
+    async def judge(fixture: AttributionFixture) -> str:
         expected = fixture.expected
         if expected.method not in methods:
             raise NotApplicable(f"the manifest does not declare {expected.method}")

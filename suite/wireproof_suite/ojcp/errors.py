@@ -114,7 +114,7 @@ async def auth_required_enforced(site: Session) -> str:
             mcp = await connect(
                 site.run, await site.endpoint(), revision=(await site.connection()).revision, credentials=False
             )
-    except (CredentialsNeeded, NotOpened):
+    except CredentialsNeeded, NotOpened:
         return "no session opens without a credential"
     async with (await site.pace()).turn():
         answer = Answer("search_jobs", arguments, await mcp.call_tool("search_jobs", arguments))

@@ -39,9 +39,7 @@ def issuer_of(site: Session) -> JsonObject:
     return issuer
 
 
-def staged(
-    site: Session, case: "MandateCase", signer: Signer, *, used_jti: str, several_employers: bool
-) -> Presentation:
+def staged(site: Session, case: MandateCase, signer: Signer, *, used_jti: str, several_employers: bool) -> Presentation:
     """The wire cannot meet an instant, so a time that is out is put well out."""
     request, mandate = case.request, case.mandate
     shown = Presentation(is_absent=mandate is None, with_proof=request.candidate_identity_proof_valid)

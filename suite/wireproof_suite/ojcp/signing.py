@@ -35,7 +35,7 @@ class Key:
             self._key: Any = jwk.import_key(members)
             self.thumbprint: str = self._key.thumbprint()
             self.sign(b"")
-        except (JoseError, KeyError, TypeError, ValueError):
+        except JoseError, KeyError, TypeError, ValueError:
             raise ValueError(f"each key must be a private JWK that may sign, of {', '.join(_ALGORITHMS)}") from None
         self._members = members
 

@@ -145,5 +145,5 @@ def _verifying_encoding(manifest: JsonObject, members: JsonObject, signature: Js
         point = ec.EllipticCurvePublicNumbers(number("x"), number("y"), ec.SECP256R1() if is_256 else ec.SECP384R1())
         point.public_key().verify(der, signed, ec.ECDSA(hashing))
         return "JWS" if is_raw else "DER"
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         return None

@@ -28,7 +28,7 @@ class ReferenceRuntime:
         self._factory = factory
         self._timeout = timeout
 
-    async def open(self) -> "Registry":
+    async def open(self) -> Registry:
         return Registry(self._factory, self._timeout)
 
     async def self_test(self) -> str | None:

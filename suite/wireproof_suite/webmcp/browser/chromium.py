@@ -13,15 +13,13 @@ from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from functools import wraps
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Protocol
 
 from wireproof import Untestable, UsageError
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser
 
-Value = TypeVar("Value")
-Arguments = ParamSpec("Arguments")
 
 HOW_TO_GET_ONE = "install a current Chrome or Chromium (on Debian: apt install chromium), or name one with --browser"
 
@@ -91,10 +89,10 @@ class Chromium:
         self._thread = threading.Thread(target=self._serve, args=[options], name="wireproof-browser", daemon=True)
         self._thread.start()
 
-    async def browser(self) -> "Browser":
+    async def browser(self) -> Browser:
         return await asyncio.wrap_future(self._launched)
 
-    async def run(self, work: Coroutine[Any, Any, Value]) -> Value:
+    async def run[Value](self, work: Coroutine[Any, Any, Value]) -> Value:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
 
     @property
@@ -151,10 +149,7 @@ class InBrowser(Protocol):
     chromium: Chromium
 
 
-Self = TypeVar("Self", bound=InBrowser)
-
-
-def on_browser_loop(
+def on_browser_loop[Self: InBrowser, **Arguments, Value](
     method: Callable[Concatenate[Self, Arguments], Coroutine[Any, Any, Value]],
 ) -> Callable[Concatenate[Self, Arguments], Coroutine[Any, Any, Value]]:
     """Let a method that uses Playwright be awaited from any loop."""

@@ -33,7 +33,7 @@ class DevTools:
         self.seconds = seconds
 
     @classmethod
-    async def attach(cls, browser: Browser, site: Site, proxy: str, seconds: float) -> "DevTools":
+    async def attach(cls, browser: Browser, site: Site, proxy: str, seconds: float) -> DevTools:
         context = await browser.new_context(proxy={"server": proxy, "bypass": "<-loopback>"}, accept_downloads=False)
         page = await context.new_page()
         self = cls(context, await context.new_cdp_session(page), site, seconds)

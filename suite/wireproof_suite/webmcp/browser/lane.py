@@ -23,7 +23,7 @@ _BOUND_COOKIES = "--enable-features=EnablePortBoundCookies,EnableSchemeBoundCook
 class BrowserLane:
     runtime_id = "chrome-webmcp"
 
-    def __init__(self, chromium: Chromium, visit: "Visit", version: str) -> None:
+    def __init__(self, chromium: Chromium, visit: Visit, version: str) -> None:
         self.browser_version: str | None = version
         self._chromium = chromium
         self._visit = visit
@@ -31,7 +31,7 @@ class BrowserLane:
         self._spare: Tab | None = None
 
     @classmethod
-    async def start(cls, run: Run) -> "BrowserLane":
+    async def start(cls, run: Run) -> BrowserLane:
         options: Options = run.options
         site = Site.of_path(run.target.path) if isinstance(run.target, LocalPath) else Site(run.url, run.headers)
         switches = (*options.browser_arg, *([_BOUND_COOKIES] if site.cookies else []))
@@ -57,7 +57,7 @@ class BrowserLane:
             run.resources.push_async_callback(lane.close_tabs)
         return lane
 
-    async def open(self) -> "Tab":
+    async def open(self) -> Tab:
         spare, self._spare = self._spare, None
         return spare or await self._chromium.run(self._new_tab())
 
@@ -79,7 +79,7 @@ class BrowserLane:
         for tab in self._tabs:
             await tab.close()
 
-    async def _new_tab(self) -> "Tab":
+    async def _new_tab(self) -> Tab:
         from playwright.async_api import Error
 
         from wireproof_suite.webmcp.browser.devtools import DevTools

@@ -24,7 +24,7 @@ class Site:
     folder: Path | None = None
 
     @classmethod
-    def of_path(cls, path: Path) -> "Site":
+    def of_path(cls, path: Path) -> Site:
         page = (path / "index.html" if path.is_dir() else path).resolve()
         if not page.is_file():
             raise UsageError(f"{path} has no index.html: name the HTML file")
@@ -62,7 +62,7 @@ class Site:
             path = (path / "index.html").resolve() if path.is_dir() else path
             if url == self.url or not any(part.startswith(".") for part in path.relative_to(folder).parts):
                 return _fulfilled(200, mimetypes.guess_type(path)[0] or "text/html", path.read_bytes())
-        except (OSError, ValueError):  # missing, or outside the folder
+        except OSError, ValueError:  # missing, or outside the folder
             pass
         return _fulfilled(404, "text/plain", b"not found")
 

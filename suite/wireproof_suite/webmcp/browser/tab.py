@@ -203,7 +203,7 @@ class Tab:
                     response = await self._invoke(tool, arguments, cancel)
             _read(response, call)
             call.navigated = response.get("navigations", navigations) != navigations
-        except (TimeoutError, Unresponsive):
+        except TimeoutError, Unresponsive:
             call.error = f"no result within {seconds:g} s"
             if not await self._devtools.browser_answers():
                 call.ending, call.error = Ending.LOST, LOST

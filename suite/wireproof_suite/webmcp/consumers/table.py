@@ -20,5 +20,5 @@ def table(cases: Sequence[Case]) -> list[str]:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         within = "all" if case.divergence.within_allowable else "not all"
         lines.append(f"task {case.task_id}: divergence {case.divergence.kind}, {within} within the allowable outcomes")
-        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines += ["  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     return lines
