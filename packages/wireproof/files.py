@@ -25,9 +25,9 @@ def read_text(path: Path) -> str:
 def require_writable(path: Path) -> None:
     """Refuse before the work is done, not after."""
     try:
-        path.resolve()
-    except OSError, RuntimeError:
-        raise UsageError(f"cannot write {path}: its links form a loop") from None
+        os.path.realpath(path, strict=os.path.ALLOW_MISSING)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
         raise UsageError(f"cannot write {path}")

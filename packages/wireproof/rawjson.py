@@ -15,6 +15,7 @@ _CONTAINER = re.compile(rb"\s*+[\[{]")
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]{},"'))
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _AS_SQUARE = bytes.maketrans(b"{}", b"[]")
+_TOO_DEEP = f"nested deeper than {limits.JSON_DEPTH} levels"
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -24,12 +25,21 @@ def _refuse_constant(name: str) -> NoReturn:
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
-def parse(text: str) -> Json:
-    """Strict JSON. Raises ValueError."""
+def parse(text: str | bytes) -> Json:
+    """Strict JSON. Raises ValueError. Python's decoder nests far deeper than any code that then walks the value."""
+    if isinstance(text, bytes):
+        text = text.decode(json.detect_encoding(text))
+    if measure(text.encode(errors="replace"))[1]:
+        raise ValueError(_TOO_DEEP)
+    return parse_measured(text)
+
+
+def parse_measured(text: str) -> Json:
+    """As `parse`, for text that `measure` has already passed."""
     try:
         return _DECODER.decode(text)
     except RecursionError:
-        raise ValueError(f"nested deeper than {limits.JSON_DEPTH} levels") from None
+        raise ValueError(_TOO_DEEP) from None
 
 
 def encode(value: Json) -> bytes:
@@ -57,6 +67,13 @@ def measure(data: bytes) -> tuple[int, bool]:
             return values, brackets.count(b"[") > limits.JSON_DEPTH
         brackets = brackets.replace(b"[]", b"")
     return values, bool(brackets)
+
+
+def nests_too_deep(value: Json) -> bool:
+    try:
+        return measure(encode(value))[1]
+    except RecursionError:  # the encoder gives up sooner than the decoder
+        return True
 
 
 def dig(value: Json, *path: str | int) -> Json:

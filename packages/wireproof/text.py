@@ -23,7 +23,10 @@ def show(value: object, limit: int = 120) -> str:
     """A value as short JSON. Secrets go before the cut, which would otherwise leave half of one behind."""
     if isinstance(value, bytes):
         value = value[: limit + 4096].decode(errors="backslashreplace")
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        text = json.dumps(value, ensure_ascii=False, default=str)
+    except RecursionError:  # the decoder reads deeper than the encoder writes
+        return "…"
     return clip(redact_now(text[: limit + 4096]), limit)
 
 

@@ -161,7 +161,7 @@ def test_an_unusable_proxy_is_one_line():
 
 def test_output_that_cannot_be_written_is_one_line(tmp_path):
     (loop := tmp_path / "loop.json").symlink_to(loop)
-    assert "its links form a loop" in cli("run", "cgp", "--report", loop, "--", "true").stderr
+    assert "Too many levels of symbolic links" in cli("run", "cgp", "--report", loop, "--", "true").stderr
     with open("/dev/full", "w") as full:
         done = subprocess.run([*WIREPROOF, "list", "cgp"], stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (2, "wireproof: cannot write the output: No space left on device\n")

@@ -106,7 +106,7 @@ def test_a_verdict_over_redacted_bytes_is_not_given(recorded):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": "wireproof-recording/2"}, "has the format 'wireproof-recording/2'"),
+        ({"format": "wireproof-recording/2"}, 'has the format "wireproof-recording/2"'),
         ({"protocol": "cgp"}, "is a recording of cgp"),
         ({"exchanges": [{}]}, "is damaged at /exchanges/0/name"),
         ({"pipes": [{"name": "a", "rank": [], "lines": [{"base64": "abc"}]}]}, "is damaged at /pipes/0/lines/0"),

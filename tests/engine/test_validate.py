@@ -133,7 +133,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(encoding, text):
 @pytest.mark.parametrize(
     ("data", "line", "column"),
     [
-        (b'{\n  "a": 1,\n}', 3, 1),
+        (b'{\n  "a": 1,\n}', 2, 9),
         (b'{\n  "NaN": NaN}', 2, 10),
         (b'{\n "a": "caf\xe9"}', 2, 11),
         (b'{\n"a": 1} x', 2, 9),

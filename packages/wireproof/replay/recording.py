@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from wireproof.errors import UsageError
 from wireproof.terms import Allow
+from wireproof.text import show
 from wireproof.wire.exchange import Message
 
 FORMAT = "wireproof-recording/1"
@@ -102,7 +103,9 @@ def load(path: Path) -> Recording:
         raise UsageError(f"{path} is not a recording: {error}") from None
     found = document.get("format") if isinstance(document, dict) else None
     if found != FORMAT:
-        raise UsageError(f"{path} has the format {found!r}; this Wireproof replays {FORMAT}, which --record writes")
+        raise UsageError(
+            f"{path} has the format {show(found, 60)}; this Wireproof replays {FORMAT}, which --record writes"
+        )
     try:
         return TypeAdapter(Recording).validate_python(document)
     except ValidationError as error:

@@ -99,6 +99,6 @@ def _judged(judge: Judge, document: rawjson.Json) -> Judgement:
     try:
         return judge.judge(document)
     except ValueError, RecursionError:
-        if not rawjson.measure(rawjson.encode(document))[1]:
+        if not rawjson.nests_too_deep(document):
             raise
     return Judgement("unknown", [Defect("", f"it nests deeper than Wireproof's limit of {limits.JSON_DEPTH} levels")])

@@ -64,7 +64,7 @@ class Message:
     @cached_property
     def _parsed(self) -> tuple[Json, str | None]:
         try:
-            return rawjson.parse(self.text), None
+            return rawjson.parse_measured(self.text), None
         except ValueError as error:
             return None, str(error)
 

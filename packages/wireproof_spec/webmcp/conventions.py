@@ -1,7 +1,7 @@
 """The conventions of zioladev/provider-conformance. They bind only a provider that opts in."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -31,13 +31,13 @@ def schema_departures(schema: Any, pointer: str = "") -> Iterator[str]:
         yield from schema_departures(schema["items"], f"{pointer}/items")
 
 
-def unwrapped(result: Any) -> Any:
+def unwrapped(result: Any, parse: Callable[[str], Any]) -> Any:
     """The JSON inside an MCP-style result, or else the result itself."""
     match result:
         case {"content": [{"text": str(text)}, *_]} if "executed" not in result:
             try:
-                return json.loads(text)
-            except ValueError, RecursionError:
+                return parse(text)
+            except ValueError:
                 return result
     return result
 

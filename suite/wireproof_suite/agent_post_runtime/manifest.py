@@ -1,10 +1,9 @@
 """What the runtime's author tells us: how to launch it, what it claims, and which hooks it has."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from wireproof import NotApplicable, NotTested, UsageError
+from wireproof import NotApplicable, NotTested, UsageError, rawjson
 from wireproof.errors import unknown
 from wireproof.shapes import describe
 from wireproof_spec.agent_post_runtime.schemas import MANIFEST
@@ -63,8 +62,8 @@ class Manifest:
 
 def parse_manifest(data: bytes, source: str) -> Manifest:
     try:
-        document = json.loads(data)
-    except (ValueError, RecursionError) as error:
+        document = rawjson.parse(data)
+    except ValueError as error:
         raise UsageError(f"{source} is not JSON: {error}") from None
     known = [member.name for member in fields(Manifest)]
     for name in document if isinstance(document, dict) else ():

@@ -1,6 +1,5 @@
 """One scenario's own server, home and history, and the means to run turns against them."""
 
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import anyio
 
-from wireproof import NotTested, show
+from wireproof import NotTested, rawjson, show
 from wireproof.hosting import HttpServer
 from wireproof.shapes import describe
 from wireproof_spec.agent_post_runtime.schemas import STATUS, TRANSCRIPT
@@ -177,10 +176,10 @@ class Scene:
         printout = self.record(Printout(hook, printed, problem=problem))
         if hook in _SHAPES and not problem:
             try:
-                printout.document = json.loads(printed)
+                printout.document = rawjson.parse(printed)
                 if departure := _SHAPES[hook].first_problem(printout.document):
                     printout.problem = describe("in its output", departure).evidence
-            except ValueError, RecursionError:
+            except ValueError:
                 printout.problem = f"it printed {show(printed, 80)}, which is not JSON"
 
     def collect_logs(self) -> None:

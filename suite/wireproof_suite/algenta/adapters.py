@@ -55,8 +55,8 @@ class Direct:
     async def call(self, profile: str, tool: str, arguments: JsonObject) -> Answer:
         reply = await (await connection(self._engine)).call_tool(tool, arguments)
         value: Json = "".join(reply.texts) or reply.error
-        with suppress(ValueError, TypeError):
-            value = rawjson.parse(value)
+        with suppress(ValueError):
+            value = rawjson.parse(value) if isinstance(value, str) else value
         return Answer("returned" if reply.has_result and not reply.is_tool_error else "failed", value, reply.exchange)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from wireproof import Command, Settings, Url, UsageError
+from wireproof import Command, Settings, Url, UsageError, rawjson
 from wireproof.errors import unknown
 from wireproof.rawjson import Json, JsonObject, object_at, objects_at, text_at
 from wireproof.settings import Source
@@ -77,8 +77,8 @@ def _parse(path: Path) -> Json:
     for ignorable in (_COMMENT, _TRAILING_COMMA):
         text = ignorable.sub(lambda match: re.sub(r"[^\n]", " ", match[1]) if match[1] else match[0], text)
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
+        return rawjson.parse(text)
+    except ValueError as error:
         raise UsageError(f"{path} is not JSON: {error}") from None
 
 

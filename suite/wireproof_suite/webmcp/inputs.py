@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wireproof import show
+from wireproof import rawjson, show
 from wireproof.rawjson import Json, JsonObject, dig
 from wireproof.shapes import describe
 from wireproof_spec.schema import BOOLEAN, NON_EMPTY, OBJECT, STRING, Schema, Shape, array, one_of, record
@@ -90,8 +90,8 @@ def load_object(reference: str) -> Any:
 
 
 def _parse(text: str | bytes) -> Json:
-    document = json.loads(text)
-    json.dumps(document, allow_nan=False)  # Python reads NaN and Infinity, which no tool can be sent
+    document = rawjson.parse(text)
+    json.dumps(document, allow_nan=False)  # Python reads 1e999 as Infinity, which no tool can be sent
     return document
 
 
@@ -100,7 +100,7 @@ def _document(given: Any) -> Json:
         return given
     try:
         return _parse(Path(given).read_bytes())
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise ValueError(f"{given} is not JSON: {error}") from None
 
 

@@ -115,7 +115,7 @@ class Call:
 
     @property
     def result(self) -> Json:
-        return unwrapped(self.output)
+        return unwrapped(self.output, rawjson.parse)
 
     @property
     def has_result(self) -> bool:
