@@ -12,6 +12,7 @@ from wireproof.report import Known, Report
 from wireproof.suite import Suite
 from wireproof.terms import Status, Verdict
 from wireproof.text import inert
+lazy from wireproof import stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +23,6 @@ class Baseline:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], protocol: str) -> Baseline:
-        from wireproof import stored  # pydantic, which a run without a baseline never loads
-
         baseline = stored.parse(cls, stored.read_json(Path(path), cls.format), Path(path), extra="forbid")
         if baseline.protocol != protocol:
             raise UsageError(f"{path} is a baseline for {baseline.protocol}, not for {protocol}")

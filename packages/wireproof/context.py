@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
@@ -28,11 +28,10 @@ from wireproof.wire.exchange import Exchange, Message
 from wireproof.wire.process import Process, Processes, provider_environment
 from wireproof.wire.stdio import LivePipe, Pipe
 from wireproof.wire.trace import Trace
-
-if TYPE_CHECKING:
-    from wireproof.wire.http import Http
-    from wireproof.wire.started import StartedServer
-
+lazy from wireproof.hosting import HttpServer
+lazy from wireproof.wire.http import Http
+lazy from wireproof.wire.memory import MemoryProcess
+lazy from wireproof.wire.started import StartedServer
 
 _HOW_TO_NAME = {"http": "a URL", "stdio": "a command after --", "path": "a file or folder"}
 
@@ -84,8 +83,6 @@ class Run:
 
     @cached_property
     def http(self) -> Http:
-        from wireproof.wire.http import Http
-
         http = Http(self)
         self.resources.push_async_callback(http.close)
         return http
@@ -94,8 +91,6 @@ class Run:
         """Start the stdio provider. `respond` sees each line that it prints, and may return bytes to write back."""
         process: Process
         if isinstance(self.target, InProcess):
-            from wireproof.wire.memory import MemoryProcess
-
             process = MemoryProcess(self.target.factory, self.tasks)
         elif isinstance(self.target, Command):
             process = await self.processes.start(self.target.argv, self.provider_env, self.tasks, self.target.cwd)
@@ -161,15 +156,11 @@ class Run:
     async def serve_target(self) -> None:
         """Bring up an HTTP target that is ours to run."""
         if isinstance(self.target, App):
-            from wireproof.hosting import HttpServer
-
             server = HttpServer()
             self.resources.push_async_callback(server.stop)
             await server.start(self.target.app)
             self.target = Url(server.origin + self.target.path, fixture=True)
         elif isinstance(self.target, Url) and self.target.start:
-            from wireproof.wire.started import StartedServer
-
             self.server = StartedServer(self, self.target)
             await self.server.start()
 

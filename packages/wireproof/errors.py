@@ -1,6 +1,7 @@
 """Mistakes in how Wireproof was called."""
 
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 
 class UsageError(Exception):
@@ -9,8 +10,6 @@ class UsageError(Exception):
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """An error for a misspelt name, with the nearest valid one."""
-    from difflib import get_close_matches
-
     names = sorted(map(str, known))
     anagrams = [one for one in names if sorted(one) == sorted(name.lower())]  # difflib is poor at swapped letters
     if nearest := anagrams or get_close_matches(name, names, n=1, cutoff=0.5):

@@ -20,13 +20,16 @@ from argparse import ArgumentParser
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
+lazy import logging
 
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
+lazy import uvicorn
 
 from wireproof import clock
 from wireproof.errors import UsageError
 from wireproof.outcomes import Untestable
+lazy from wireproof.cli.parser import Parser
 
 _OFFERED = {"env", "clock", "origin", "is_port_fixed"}
 
@@ -39,8 +42,6 @@ def provider_options(provider: type[Any], arguments: Sequence[str], prog: str = 
     """The constructor keywords that a provider's own command-line options spell."""
     if not hasattr(provider, "add_arguments") and not arguments:
         return {}
-    from wireproof.cli.parser import Parser
-
     parser: ArgumentParser = Parser(prog=prog)
     getattr(provider, "add_arguments", lambda parser: None)(parser)
     return {name: value for name, value in vars(parser.parse_args(arguments)).items() if value is not None}
@@ -109,10 +110,6 @@ class HttpServer:
         self.origin = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
 
     async def start(self, app: Any) -> None:
-        import logging
-
-        import uvicorn
-
         logging.getLogger("uvicorn.error").setLevel(logging.CRITICAL if self._quiet else logging.WARNING)
         config = uvicorn.Config(
             app,

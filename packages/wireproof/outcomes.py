@@ -4,12 +4,10 @@ import sys
 import traceback
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wireproof.terms import EvidenceKind, Owner, Status
-
-if TYPE_CHECKING:
-    from wireproof.wire.exchange import Exchange
+lazy from wireproof.wire.exchange import Exchange
 
 Site = tuple[str, int]
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 import pytest
 
-if TYPE_CHECKING:
-    from wireproof.testing.providers import Served
+lazy from wireproof.testing.providers import Served, serving
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -19,7 +17,5 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture
 def wireproof_provider() -> Iterator[Callable[..., Served]]:
     """`wireproof_provider(protocol, mode="honest", transport=None)` serves a reference provider until the test ends."""
-    from wireproof.testing.providers import serving
-
     with ExitStack() as stack:
         yield lambda *arguments, **choices: stack.enter_context(serving(*arguments, **choices))

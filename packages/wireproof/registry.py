@@ -2,13 +2,11 @@
 
 from functools import cache
 from importlib.metadata import EntryPoints, entry_points
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from wireproof.errors import UsageError, unknown
-
-if TYPE_CHECKING:
-    from wireproof.proof.modes import Modes
-    from wireproof.suite import Suite
+lazy from wireproof.proof.modes import Modes
+lazy from wireproof.suite import Suite
 
 
 @cache

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from wireproof.checks import Citation
 from wireproof.terms import Allow, EvidenceKind, Level, Owner, Status, Verdict
+lazy from wireproof.baseline import Baseline
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,6 @@ class Report:
 
     def with_baseline(self, path: str | os.PathLike[str]) -> Report:
         """The same results, with `passed` and `exit_code` allowing for the known failures that a file lists."""
-        from wireproof.baseline import Baseline
-
         return Baseline.read(path, self.protocol).applied(self)
 
     def counts_against(self, result: Result) -> bool:

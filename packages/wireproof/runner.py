@@ -21,6 +21,9 @@ from wireproof.selection import select
 from wireproof.settings import Settings
 from wireproof.suite import Suite
 from wireproof.terms import Status
+lazy from wireproof.replay.player import ReplayedRun
+lazy from wireproof.replay.recording import load
+lazy from wireproof.replay.saving import save
 
 Progress = Callable[[int, int, str], None]
 
@@ -29,9 +32,6 @@ def _run_for(suite: Suite, settings: Settings) -> Run:
     if settings.record:
         require_writable(Path(settings.record))
     if settings.replay:
-        from wireproof.replay.player import ReplayedRun
-        from wireproof.replay.recording import load
-
         return ReplayedRun(suite, settings, load(Path(settings.replay)))
     return Run(suite, settings)
 
@@ -69,8 +69,6 @@ class Runner:
         if self._usage:
             raise UsageError(self.run.secrets.redact(str(self._usage)))
         if self.run.settings.record and not self._unreachable:  # an empty recording must not replace a good one
-            from wireproof.replay.saving import save
-
             await save(self.run, self.outcomes, Path(self.run.settings.record))
         stopped = self._unreachable or self._cut_short
         reason = stopped.evidence if stopped and stopped.status is Status.NOT_TESTED else None

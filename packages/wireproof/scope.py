@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from wireproof.context import Run
+lazy from wireproof.context import Run
 
 Rank = tuple[int | str, ...]
 

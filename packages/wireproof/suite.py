@@ -5,17 +5,15 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wireproof.checks import Check
 from wireproof.errors import unknown
 from wireproof.options import NoOptions
 from wireproof.terms import Allow
-
-if TYPE_CHECKING:
-    from wireproof.context import Run
-    from wireproof.report import Report
-    from wireproof.settings import Settings
+lazy from wireproof.context import Run
+lazy from wireproof.report import Report
+lazy from wireproof.settings import Settings
 
 
 @dataclass(frozen=True)

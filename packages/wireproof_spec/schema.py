@@ -3,10 +3,9 @@
 import json
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-if TYPE_CHECKING:
-    import jsonschema_rs
+lazy import jsonschema_rs
 
 Schema = dict[str, Any]
 
@@ -63,8 +62,6 @@ class Shape:
 
     @cached_property
     def _validator(self) -> jsonschema_rs.Validator:
-        import jsonschema_rs
-
         return jsonschema_rs.validator_for(self.schema, validate_formats=True, offline=True)
 
     def accepts(self, document: Any) -> bool:

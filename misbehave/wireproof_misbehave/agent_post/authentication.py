@@ -1,15 +1,14 @@
 """Faults in who gets in."""
 
-from typing import TYPE_CHECKING, override
+from typing import override
+
+lazy from starlette.requests import Request
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost
 from wireproof_providers.agent_post.admin_routes import bearer
 from wireproof_providers.agent_post.calls import Call
 from wireproof_providers.agent_post.store import Json
-
-if TYPE_CHECKING:
-    from starlette.requests import Request
 
 
 @misbehaviour("me-gives-host-id", trips={"identity": 'REQ-09: GET me gives {"id": "host_'})

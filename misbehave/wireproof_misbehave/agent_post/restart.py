@@ -10,6 +10,7 @@ from typing import Any
 from wireproof import Settings, Url, misbehaviour, variant
 from wireproof.proof.modes import Mode
 from wireproof_providers.agent_post import AgentPost
+lazy from wireproof.proof.stage import serve_command, serving
 
 
 def _started(mode: str) -> tuple[str, str]:
@@ -19,8 +20,6 @@ def _started(mode: str) -> tuple[str, str]:
 
 @asynccontextmanager
 async def stage(mode: Mode, transport: str, settings: Settings) -> AsyncIterator[Settings]:
-    from wireproof.proof.stage import serve_command, serving
-
     if "--start" not in mode.needs:
         async with serving("agent-post", mode, transport, settings) as served:
             yield served

@@ -2,7 +2,9 @@
 
 import secrets
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any, override
+from typing import Any, override
+
+lazy from starlette.responses import Response
 
 from wireproof import variant
 from wireproof_providers.agent_post import AgentPost
@@ -12,10 +14,6 @@ from wireproof_providers.agent_post.refusals import Refusal
 from wireproof_providers.agent_post.sending import Upload
 from wireproof_providers.agent_post.store import Json
 from wireproof_spec.agent_post.models import Settings
-
-if TYPE_CHECKING:
-    from starlette.responses import Response
-
 
 KEYS = [f"apk_of-test-agent-{name}" for name in "abc"]
 

@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, override
+from typing import Any, override
 
 import anyio
+lazy from starlette.requests import Request
+lazy from starlette.responses import Response
 
 from wireproof import misbehaviour
 from wireproof_providers.agent_post import AgentPost
@@ -12,10 +14,6 @@ from wireproof_providers.agent_post.calls import Call
 from wireproof_providers.agent_post.refusals import Refusal
 from wireproof_providers.agent_post.sending import Upload
 from wireproof_providers.agent_post.store import Json
-
-if TYPE_CHECKING:
-    from starlette.requests import Request
-    from starlette.responses import Response
 
 
 @misbehaviour(

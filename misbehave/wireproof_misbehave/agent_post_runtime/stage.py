@@ -4,22 +4,17 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+lazy from pathlib import Path
+lazy from tempfile import TemporaryDirectory
 
-if TYPE_CHECKING:
-    from wireproof import Settings
-    from wireproof.proof.modes import Mode
+lazy from wireproof import Command, LocalPath, Settings
+lazy from wireproof.proof.modes import Mode
+lazy from wireproof.proof.stage import serve_command
 
 
 @asynccontextmanager
 async def from_manifest_file(mode: Mode, transport: str, settings: Settings) -> AsyncIterator[Settings]:
     """Write the manifest that `wireproof serve` would print, which saves a process."""
-    from pathlib import Path
-    from tempfile import TemporaryDirectory
-
-    from wireproof import Command, LocalPath
-    from wireproof.proof.stage import serve_command
-
     if mode.process:
         yield replace(settings, target=Command(serve_command("agent-post-runtime", mode)))
         return

@@ -9,13 +9,13 @@ from wireproof import Modes, Settings, UsageError
 from wireproof.proof.modes import Mode
 from wireproof_misbehave.webmcp import consumers, definitions, effects, execution, runtime, variants
 from wireproof_providers.webmcp import Shop
+lazy from wireproof.proof.stage import serving
+lazy from wireproof.proof.trial import run_trial
 
 
 @asynccontextmanager
 async def _in_one_browser(mode: Mode, transport: str, settings: Settings) -> AsyncIterator[Settings]:
     """Saves what a mode does not need: a browser of its own, the wait for late tools, and a second visit."""
-    from wireproof.proof.stage import serving
-
     thrift = {"wait": 0, "keep_browser": "browser_arg" not in settings.options}
     skip = [] if mode.is_honest or "stable-surface" in mode.trips else ["stable-surface"]
     settings = replace(settings, options={**thrift, **settings.options}, skip=[*settings.skip, *skip])
@@ -25,8 +25,6 @@ async def _in_one_browser(mode: Mode, transport: str, settings: Settings) -> Asy
 
 def _lacks() -> str | None:
     """A run on a page of our own says whether there is a driver and a browser that has WebMCP."""
-    from wireproof.proof.trial import run_trial
-
     try:
         return run_trial("webmcp", "honest", "http").report.reason
     except UsageError as error:

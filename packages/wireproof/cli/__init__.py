@@ -5,8 +5,11 @@ import gc
 import os
 import sys
 from importlib import import_module
+lazy import traceback
 
 from wireproof import __version__
+lazy from wireproof.errors import UsageError, unknown
+lazy from wireproof.text import inert
 
 COMMANDS = {
     "run": ("run", "PROTOCOL (URL | -- COMMAND...)", "check a provider"),
@@ -54,8 +57,6 @@ def dispatch(arguments: list[str]) -> int:
         print(f"wireproof {__version__}")
         return 0
 
-    from wireproof.errors import UsageError, unknown
-
     try:
         if arguments[0].startswith("-"):
             raise UsageError("the command comes first, then its options; `wireproof --help` lists the commands")
@@ -63,15 +64,11 @@ def dispatch(arguments: list[str]) -> int:
             raise unknown("command", arguments[0], COMMANDS)
         return int(import_module(f"wireproof.cli.{COMMANDS[arguments[0]][0]}").main(arguments[1:]))
     except UsageError as error:
-        from wireproof.text import inert
-
         print(f"wireproof: {inert(str(error))}", file=sys.stderr)
         return 2
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.EPIPE, errno.ENOSPC):
             raise
-        import traceback
-
         traceback.print_exc()
         print("wireproof: Wireproof itself broke; please report the lines above", file=sys.stderr)
         return 3

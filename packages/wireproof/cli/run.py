@@ -4,7 +4,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from wireproof.cli.parser import Parser, split_protocol
 from wireproof.cli.progress import progress_line
@@ -18,10 +17,8 @@ from wireproof.runner import Runner
 from wireproof.settings import Settings
 from wireproof.suite import Suite
 from wireproof.targets import Url
-
-if TYPE_CHECKING:
-    from wireproof.baseline import BaselineFile
-    from wireproof.config import Named
+lazy from wireproof.baseline import BaselineFile
+lazy from wireproof.config import Named, named_target
 
 
 def main(arguments: list[str]) -> int:
@@ -72,7 +69,6 @@ def _named_target(arguments: list[str]) -> Named | None:
         if parsed.config_file:
             raise UsageError("--config-file needs --target NAME; `wireproof fleet FILE` checks every target")
         return None
-    from wireproof.config import named_target
 
     return named_target(parsed.named, parsed.config_file)
 
@@ -88,7 +84,6 @@ def _baseline(suite: Suite, parsed: Namespace) -> BaselineFile | None:
         if parsed.update_baseline:
             raise UsageError("--update-baseline needs --baseline FILE")
         return None
-    from wireproof.baseline import BaselineFile
 
     return BaselineFile(parsed.baseline, suite, update=parsed.update_baseline)
 

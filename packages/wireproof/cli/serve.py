@@ -3,6 +3,7 @@
 import os
 import sys
 from typing import Any
+lazy import traceback
 
 import anyio
 
@@ -54,8 +55,6 @@ async def _serve_stdio(provider: Any) -> int:
     try:
         return await provider.serve_stdio(StandardInput(), StandardOutput()) or 0
     except Exception:  # the provider's crash, not Wireproof's
-        import traceback
-
         traceback.print_exc()
         return 1
 

@@ -14,6 +14,7 @@ from wireproof.files import write_atomically
 from wireproof.fleet.jobs import Job
 from wireproof.report import Report
 from wireproof.reporters import html
+lazy from wireproof.stored import load_report
 
 _JOURNAL = "unfinished-run"
 
@@ -36,7 +37,6 @@ class Folder:
         """The report that the interrupted run made with these very settings."""
         if _key(job) not in self._saved:
             return None
-        from wireproof.stored import load_report
 
         try:
             return load_report(self._path / self.file_of(job))

@@ -15,6 +15,8 @@ from multiprocessing import get_context
 from multiprocessing.connection import Connection
 from typing import Any
 
+lazy from distributed import Client
+
 from wireproof.errors import UsageError
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -44,11 +46,10 @@ def local_pool(slots: int | None, modules: Iterable[str]) -> Iterator[Pool]:
 @contextmanager
 def cluster_pool(slots: int | None, address: str) -> Iterator[Pool]:
     try:
-        from distributed import Client
+        connect: Any = Client
     except ImportError:
-        raise UsageError("--scheduler needs Dask: pip install 'distributed>=2025.1'") from None
+        raise UsageError("--scheduler needs Dask: pip install 'distributed>=2027.1'") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs a traceback for what we report in a line
-    connect: Any = Client
     try:
         client = connect(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -19,6 +19,7 @@ from wireproof.settings import Settings
 from wireproof.suite import Suite
 from wireproof.targets import Command, Url
 from wireproof.text import clip, inert
+lazy from wireproof.config import read_targets
 
 _CLIENT_CONFIGURATION = "targets"  # a registered command: a function of a path, which gives settings by name
 _NO_CALLS = "no_calls"  # the option of a suite that can leave a provider's tools alone
@@ -55,8 +56,6 @@ def read_jobs(path: Path, given: Namespace) -> list[Job]:
 
 
 def _configured(path: Path, protocol: str | None) -> Iterator[_Listed]:
-    from wireproof.config import read_targets
-
     for name, named in read_targets(path).items():
         yield _Listed(name, named.protocol(protocol), named.settings, named.baseline)
 

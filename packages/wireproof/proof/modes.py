@@ -7,13 +7,12 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wireproof.errors import unknown
 from wireproof.terms import Owner, Verdict
-
-if TYPE_CHECKING:
-    from wireproof.settings import Settings
+lazy from wireproof.hosting import transports_of
+lazy from wireproof.settings import Settings
 
 Stage = Callable[["Mode", str, "Settings"], AbstractAsyncContextManager["Settings"]]
 
@@ -124,8 +123,6 @@ class Modes:
 
     @cached_property
     def by_name(self) -> dict[str, Mode]:
-        from wireproof.hosting import transports_of
-
         found = {HONEST: Mode(HONEST, self.honest, is_honest=True)}
         for topic in self.topics:
             for member in vars(topic).values():

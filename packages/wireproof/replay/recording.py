@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+lazy from pydantic import TypeAdapter, ValidationError
+
 from wireproof.errors import UsageError
 from wireproof.terms import Allow
 from wireproof.text import show
@@ -93,8 +95,6 @@ def _without_defaults(stored: Any) -> dict[str, Any]:
 
 
 def load(path: Path) -> Recording:
-    from pydantic import TypeAdapter, ValidationError
-
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:

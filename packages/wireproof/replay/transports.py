@@ -1,6 +1,6 @@
 """The two transports, answering from a recording."""
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import anyio
 
@@ -8,9 +8,7 @@ from wireproof.replay.recording import StoredExchange, StoredPipe
 from wireproof.wire.exchange import Exchange, Exited, Message, NetworkFault, OverLimit, Refused, Silence, WireFailure
 from wireproof.wire.http import Http, Response
 from wireproof.wire.stdio import Pipe, Wanted
-
-if TYPE_CHECKING:
-    from wireproof.replay.player import ReplayedRun
+lazy from wireproof.replay.player import ReplayedRun
 
 _FAILURES = {kind.__name__: kind for kind in (Silence, Exited, NetworkFault, OverLimit, Refused)}
 _WITHHELD = "the recording leaves out this reply, which may hold secrets: record with --record-output to keep it"

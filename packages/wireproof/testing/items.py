@@ -27,6 +27,8 @@ from wireproof.settings import Settings
 from wireproof.suite import Suite
 from wireproof.targets import TargetLike, as_target
 from wireproof.terms import Status
+lazy from wireproof.config import named_target, nearest_file
+lazy from wireproof.stored import load_report
 
 _CHECK = "wireproof_check"
 
@@ -54,8 +56,6 @@ def conformance(
     choices: as for `wireproof.run`.
     """
     if named:
-        from wireproof.config import named_target, nearest_file
-
         test_file = Path(sys._getframe(1).f_code.co_filename)
         configured = named_target(named, Path(config_file) if config_file else nearest_file(test_file))
         suite = suite_for(configured.protocol())
@@ -101,8 +101,6 @@ class _SharedRun:
         return self._outcome
 
     def _among_workers(self, request: pytest.FixtureRequest) -> Report:
-        from wireproof.stored import load_report
-
         folder: Path = request.getfixturevalue("tmp_path_factory").getbasetemp().parent
         test = f"{request.node.parent.nodeid}::{request.node.originalname}"
         path = folder / f"wireproof-{hashlib.sha256(test.encode()).hexdigest()[:16]}.json"

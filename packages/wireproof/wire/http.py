@@ -3,8 +3,9 @@
 from base64 import b64encode
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Protocol, TypedDict, Unpack
+from typing import Protocol, TypedDict, Unpack
 from urllib.parse import unquote, urljoin, urlsplit
+lazy from email.utils import mktime_tz, parsedate_tz
 
 import anyio
 
@@ -24,9 +25,8 @@ from wireproof.wire.exchange import (
     WireFailure,
 )
 from wireproof.wire.pacing import Pace, Turn
-
-if TYPE_CHECKING:
-    from wireproof.context import Run
+lazy from wireproof import clock
+lazy from wireproof.context import Run
 
 
 class RequestOptions(TypedDict, total=False):
@@ -269,10 +269,6 @@ def _redirected(method: str, url: str, exchange: Exchange) -> str:
 
 
 def _retry_after(exchange: Exchange) -> float:
-    from email.utils import mktime_tz, parsedate_tz
-
-    from wireproof import clock
-
     said = exchange.headers.get("retry-after", "1").strip()
     if said.isdecimal():
         return float(said)

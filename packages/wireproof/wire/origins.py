@@ -4,6 +4,7 @@ import socket
 from collections.abc import Awaitable, Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
+lazy from urllib.request import getproxies, proxy_bypass
 
 import anyio
 
@@ -38,8 +39,6 @@ def is_loopback(url: str) -> bool:
 
 def proxy_for(url: str) -> str | None:
     """The proxy that the user's environment names for a URL. Loopback never goes through one."""
-    from urllib.request import getproxies, proxy_bypass
-
     origin = origin_of(url)
     if origin is None or is_loopback(url) or proxy_bypass(f"{origin[1]}:{origin[2]}"):
         return None

@@ -1,7 +1,5 @@
 """An HTTP provider that Wireproof starts with `--start`."""
 
-from typing import TYPE_CHECKING
-
 import anyio
 
 from wireproof.outcomes import Untestable
@@ -10,9 +8,7 @@ from wireproof.text import show
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, Exchange, Exited, WireFailure
 from wireproof.wire.origins import origin_of
 from wireproof.wire.process import Program, describe_exit
-
-if TYPE_CHECKING:
-    from wireproof.context import Run
+lazy from wireproof.context import Run
 
 _POLL_SECONDS = 0.02  # a port gives no event when it opens
 _DYING_SECONDS = 1.0  # between a server's sockets closing and its exit

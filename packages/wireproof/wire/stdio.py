@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import anyio
 
@@ -12,9 +11,7 @@ from wireproof.scope import Rank, current_scope
 from wireproof.wire.deadlines import Deadlines
 from wireproof.wire.exchange import MAY_GO_UNANSWERED, Exchange, Exited, Message, OverLimit, Silence, WireFailure
 from wireproof.wire.process import CLOSED, Process, describe_exit
-
-if TYPE_CHECKING:
-    from wireproof.context import Run
+lazy from wireproof.context import Run
 
 Wanted = Callable[[Message], bool]
 

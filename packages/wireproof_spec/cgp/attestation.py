@@ -5,6 +5,9 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 
+lazy from cryptography.exceptions import InvalidSignature
+lazy from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
 Frame = Mapping[str, Any]
 
 _DOMAIN = b"contextgraph/attest/1/"
@@ -118,9 +121,6 @@ def is_sound_key(public_key: bytes) -> bool:
 
 @lru_cache(maxsize=1024)  # a frame carries the same signature in every answer
 def signature_holds(public_key: bytes, signature: bytes, commitment: bytes) -> bool:
-    from cryptography.exceptions import InvalidSignature
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
     try:
         Ed25519PublicKey.from_public_bytes(public_key).verify(signature, commitment)
     except InvalidSignature, ValueError:

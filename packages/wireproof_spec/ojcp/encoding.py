@@ -5,6 +5,8 @@ import hashlib
 from datetime import UTC, datetime
 from typing import Any
 
+lazy import rfc8785
+
 
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -34,8 +36,6 @@ def sha256_base64url(data: bytes) -> str:
 
 def digest(value: Any) -> str:
     """The digest by which a mandate names an action statement or candidate data."""
-    import rfc8785
-
     return "sha256:" + sha256_base64url(rfc8785.dumps(value))
 
 

@@ -14,16 +14,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from cryptography.hazmat.primitives.asymmetric import ec
+lazy from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from wireproof_spec.ojcp.binding import https_origin, identity_document_url, is_agent_id, reverse
 from wireproof_spec.ojcp.documents import texts
 from wireproof_spec.ojcp.encoding import to_base64url
 from wireproof_spec.ojcp.vocabulary import KEY_DIRECTORY_PATH
 from wireproof_spec.schema import OBJECT, STRING, Shape, array, matching, record
-
-if TYPE_CHECKING:
-    from wireproof_spec.ojcp.fixtures.binding import BindingFixture
+lazy from wireproof_spec.ojcp.fixtures.binding import AGENT_IDENTITY_BINDING, BindingCase, BindingFixture
 
 Json = dict[str, Any]
 
@@ -93,16 +94,12 @@ def sample_keyring() -> Json:
 
 
 def derive_key(seed: bytes) -> Json:
-    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
     secret = hashlib.sha256(seed).digest()
     public = Ed25519PrivateKey.from_private_bytes(secret).public_key().public_bytes_raw()
     return {"kty": "OKP", "crv": "Ed25519", "x": to_base64url(public), "d": to_base64url(secret)}
 
 
 def _derive_p256(seed: bytes) -> Json:
-    from cryptography.hazmat.primitives.asymmetric import ec
-
     secret = int.from_bytes(hashlib.sha256(seed).digest()[:31])
     point = ec.derive_private_key(secret, ec.SECP256R1()).public_key().public_numbers()
     numbers = {name: to_base64url(n.to_bytes(32)) for name, n in (("x", point.x), ("y", point.y), ("d", secret))}
@@ -139,8 +136,6 @@ def staged_bindings(zone: str) -> Iterator[BindingFixture]:
 
     Left out are those that the move would change, and those whose signer can have no key directory.
     """
-    from wireproof_spec.ojcp.fixtures.binding import AGENT_IDENTITY_BINDING, BindingCase
-
     for fixture in AGENT_IDENTITY_BINDING:
         case, home = fixture.given, f"{hashlib.sha256(fixture.id.encode()).hexdigest()[:8]}x.{zone}"
         origin = https_origin(case.signature_agent_origin)

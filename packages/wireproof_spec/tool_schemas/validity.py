@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import jsonschema_rs
+lazy from jsonschema import validators
+lazy from jsonschema.exceptions import best_match
+lazy from referencing import Registry
 
 from wireproof_spec.schema import Problem, Shape, pointer_to
 from wireproof_spec.tool_schemas.structure import References, mentioning
-
-if TYPE_CHECKING:
-    import jsonschema_rs
 
 DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema"
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
@@ -50,8 +52,6 @@ def schema_problem(schema: Any, default: Sequence[str] = (DRAFT_2020,)) -> Probl
 
 
 def is_quickly_accepted(schema: Any, dialect: str) -> bool:
-    import jsonschema_rs
-
     try:
         return isinstance(schema, dict) and jsonschema_rs.meta.is_valid(_in_dialect(schema, dialect))
     except ValueError:  # such as a lone surrogate
@@ -60,10 +60,6 @@ def is_quickly_accepted(schema: Any, dialect: str) -> bool:
 
 def considered_problem(schema: Any, dialect: str) -> Problem | None:
     """The verdict of `jsonschema`, which is slow to import. Formats are not asserted: patterns are not Python's."""
-    from jsonschema import validators
-    from jsonschema.exceptions import best_match
-    from referencing import Registry
-
     judge = validators.validator_for({"$schema": dialect})
     try:
         error = best_match(judge(judge.META_SCHEMA, registry=Registry()).iter_errors(schema))
@@ -108,8 +104,6 @@ class _UntrustedShape(Shape):
 
     @cached_property
     def _validator(self) -> jsonschema_rs.Validator:
-        import jsonschema_rs
-
         # The linear engine cannot stall. It has no lookaround, so such a pattern gets a bounded backtracking one.
         engines = (jsonschema_rs.RegexOptions(), jsonschema_rs.FancyRegexOptions(backtrack_limit=20_000))
         try:
@@ -127,8 +121,6 @@ def usable_shape(schema: Any, default: Sequence[str] = (DRAFT_2020,)) -> Shape |
 
     None if the schema is invalid, refers outside itself, or could take unbounded time.
     """
-    import jsonschema_rs
-
     if not isinstance(schema, dict) or (recursions := References(schema).recursions()) is None:
         return None
     for dialect in dialects_of(schema, default):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from anyio.abc import ByteReceiveStream, ByteSendStream
 
@@ -10,9 +9,7 @@ from wireproof_providers.agent_post.operations import OPERATIONS, Operation
 from wireproof_providers.mcp.server import Json, Request, Tool, structured_result
 from wireproof_providers.mcp.stdio import StdioTransport
 from wireproof_providers.mcp.tools import Tools
-
-if TYPE_CHECKING:
-    from wireproof_providers.agent_post.client import Client
+lazy from wireproof_providers.agent_post.client import Client, Failure, load_credentials
 
 
 class Adapter(StdioTransport, Tools):
@@ -42,8 +39,6 @@ class Adapter(StdioTransport, Tools):
 
     async def call(self, operation: Operation, arguments: Json, request: Request) -> Json:
         """A rejected target, or a failed ACK item, is part of a successful answer."""
-        from wireproof_providers.agent_post.client import Client, Failure, load_credentials
-
         try:
             self.client = self.client or Client(load_credentials(self.env))
             return structured_result(await self.client.call(operation, arguments))

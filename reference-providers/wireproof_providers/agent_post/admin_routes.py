@@ -4,6 +4,8 @@ from collections.abc import Callable
 from hmac import compare_digest
 from pathlib import Path
 
+lazy from starlette.requests import cookie_parser
+
 from wireproof_providers.agent_post.agent_routes import AgentRoutes
 from wireproof_providers.agent_post.calls import Call
 from wireproof_providers.agent_post.channels import KINDS
@@ -48,8 +50,6 @@ class AdminRoutes(AgentRoutes):
         return bool(offered) and compare_digest(offered, self.admin_password.encode())
 
     def login_cookie(self, call: Call) -> str:
-        from starlette.requests import cookie_parser
-
         return cookie_parser(call.headers.get("cookie", "")).get("ap_admin", "")
 
     def authenticate_admin(self, call: Call, method: str) -> None:

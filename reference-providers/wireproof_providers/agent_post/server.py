@@ -10,10 +10,12 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 from anyio.abc import ByteReceiveStream, ByteSendStream
+lazy from starlette.requests import ClientDisconnect, Request
+lazy from starlette.responses import PlainTextResponse, Response
+lazy from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wireproof_providers.agent_post.admin_routes import ADMIN_ROUTES, CLEANUP, bearer
 from wireproof_providers.agent_post.agent_routes import AGENT_ROUTES, TAKE_FILES, media_type_of
@@ -22,11 +24,7 @@ from wireproof_providers.agent_post.calls import Call
 from wireproof_providers.agent_post.refusals import Refusal
 from wireproof_providers.agent_post.sending import Upload
 from wireproof_providers.agent_post.store import Json
-
-if TYPE_CHECKING:
-    from starlette.requests import Request
-    from starlette.responses import Response
-    from starlette.types import ASGIApp, Receive, Scope, Send
+lazy from wireproof_providers.agent_post.adapter import Adapter
 
 AGENT_PREFIX, ADMIN_PREFIX = "/api/v1/", "/admin/api/"
 IN_MEMORY = ":memory:"
@@ -70,13 +68,10 @@ class AgentPost(Bodies):
         super().__init__(admin_password, None if data_dir in ("", IN_MEMORY) else Path(data_dir), clock)
 
     async def serve_stdio(self, stdin: ByteReceiveStream, stdout: ByteSendStream) -> int:
-        from wireproof_providers.agent_post.adapter import Adapter
-
         return await Adapter(self.env).serve_stdio(stdin, stdout)
 
     def http_app(self) -> ASGIApp:
         # Imported here, so that a stdio launch does not wait for it.
-        from starlette.requests import ClientDisconnect, Request
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             if scope["type"] != "http":
@@ -90,8 +85,6 @@ class AgentPost(Bodies):
         return app
 
     async def respond(self, request: Request) -> Response:
-        from starlette.responses import PlainTextResponse
-
         path = request.scope["path"]
         call = Call("", request.query_params, request.headers)
         if path == "/healthz":
@@ -145,8 +138,6 @@ class AgentPost(Bodies):
         return self.render(call, {"error": refusal.error}, refusal.status)
 
     def render(self, call: Call, answer: Json | Upload, status: int = 200) -> Response:
-        from starlette.responses import Response
-
         headers = HEADERS | call.response_headers
         if isinstance(answer, Upload):
             name = quote(answer.filename, safe="")

@@ -4,6 +4,8 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+lazy import subprocess
+lazy from http import client
 
 from wireproof_providers.agent_post_runtime.ledger import Json, Ledger
 
@@ -58,8 +60,6 @@ class Agent:
         raise Unknown(f"{path} gave no usable answer (HTTP {status})")
 
     def exchange(self, path: str, body: Json | None) -> tuple[int, bytes]:
-        from http import client  # here, because `status` and a refused turn never need it
-
         scheme, _, address = self.setting("URL").rstrip("/").partition("://")
         connect = client.HTTPSConnection if scheme == "https" else client.HTTPConnection
         connection = connect(address, timeout=CALL_SECONDS)
@@ -85,8 +85,6 @@ class Agent:
 
     def ask(self, verb: str, message: Json) -> tuple[int, Json]:
         """Give a message to the model to `read` or to `work` on. It sees neither the key nor the claim token."""
-        import subprocess
-
         shown = {name: message[name] for name in ("id", "channel_id", "sender_id", "body")}
         env = {name: value for name, value in self.env.items() if name != "AGENT_POST_API_KEY"}
         done = subprocess.run(

@@ -3,15 +3,14 @@
 import json
 import os
 import sys
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
+
+lazy from anyio.abc import ByteReceiveStream, ByteSendStream
 
 from wireproof_providers.agent_post_runtime import guards
 from wireproof_providers.agent_post_runtime.agent import Stop
 from wireproof_providers.agent_post_runtime.ledger import Json
 from wireproof_providers.agent_post_runtime.reader import Reader
-
-if TYPE_CHECKING:
-    from anyio.abc import ByteReceiveStream, ByteSendStream
 
 BUSY = os.EX_TEMPFAIL
 

@@ -2,16 +2,18 @@
 
 import json
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from anyio.abc import ByteReceiveStream, ByteSendStream
 from pydantic import ValidationError
+lazy from starlette.applications import Starlette
+lazy from starlette.requests import Request
+lazy from starlette.responses import Response
+lazy from starlette.routing import Route
+lazy from starlette.types import ASGIApp
 
 from wireproof_providers.lines import read_lines
 from wireproof_spec.cgp.models import VERSION, Handshake, Query, VerifyRequest
-
-if TYPE_CHECKING:
-    from starlette.types import ASGIApp
 
 Json = dict[str, Any]
 
@@ -106,10 +108,6 @@ class Server(ABC):
 
     def http_app(self) -> ASGIApp:
         # Imported here, so that a stdio launch does not wait for it.
-        from starlette.applications import Starlette
-        from starlette.requests import Request
-        from starlette.responses import Response
-        from starlette.routing import Route
 
         async def endpoint(request: Request) -> Response:
             try:

@@ -6,16 +6,17 @@ import re
 import secrets
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from starlette.applications import Starlette
+lazy from starlette.requests import Request as StarletteRequest
+lazy from starlette.routing import Route
+lazy from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wireproof_providers.mcp.http_call import HttpCall
 from wireproof_providers.mcp.messages import Json, Request, RpcError, Session
 from wireproof_providers.mcp.tools import Tools
 from wireproof_spec.mcp.names import HEADER_MISMATCH, INVALID_REQUEST, MODERN, NAMED_BY, VERSION_KEY
-
-if TYPE_CHECKING:
-    from starlette.routing import Route
-    from starlette.types import ASGIApp, Receive, Scope, Send
 
 _LOCAL_ORIGIN = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 _WRAPPED = re.compile(r"=\?base64\?(.*)\?=")
@@ -40,19 +41,13 @@ class HttpTransport(Tools):
         return {}
 
     def http_app(self) -> ASGIApp:
-        from starlette.applications import Starlette  # here, so that a stdio launch does not wait for it
-
         return Starlette(routes=[self.route()])
 
     def route(self, path: str | None = None) -> Route:
         """The endpoint, for an application that has other routes too."""
-        from starlette.routing import Route
-
         return Route(path or self.path, self)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        from starlette.requests import Request as StarletteRequest
-
         request = StarletteRequest(scope, receive)
         await self.answer_http(HttpCall(request, await request.body(), send, self.event))
 

@@ -1,13 +1,11 @@
 """One HTTP request and its response, which is plain JSON unless something has to be sent first."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+
+lazy from starlette.requests import Request as StarletteRequest
+lazy from starlette.types import Send
 
 from wireproof_providers.mcp.messages import Json
-
-if TYPE_CHECKING:
-    from starlette.requests import Request as StarletteRequest
-    from starlette.types import Send
 
 
 class HttpCall:

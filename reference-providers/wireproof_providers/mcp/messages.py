@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import anyio
 
 from wireproof_spec.mcp.names import INVALID_PARAMS, LOG_LEVEL_KEY, LOG_LEVELS, MODERN
-
-if TYPE_CHECKING:
-    from wireproof_providers.mcp.http_call import HttpCall
+lazy from wireproof_providers.mcp.http_call import HttpCall
 
 Json = dict[str, Any]
 

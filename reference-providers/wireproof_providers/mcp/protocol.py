@@ -3,16 +3,14 @@
 import json
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, TypeGuard
 
 import anyio
 
 from wireproof_providers.mcp.messages import Channel, Json, Request, RpcError, Session
 from wireproof_spec.mcp import names
 from wireproof_spec.mcp.names import INVALID_PARAMS, INVALID_REQUEST, MODERN
-
-if TYPE_CHECKING:
-    from wireproof_providers.mcp.http_call import HttpCall
+lazy from wireproof_providers.mcp.http_call import HttpCall
 
 Handler = Callable[[Request], Awaitable[Json]]
 

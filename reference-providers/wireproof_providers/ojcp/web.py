@@ -8,6 +8,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
 import anyio
+lazy import httpx
 
 from wireproof_providers.ojcp.basis import Basis
 
@@ -52,8 +53,6 @@ class Web(Basis):
 
     async def _download(self, url: str) -> Any:
         """Connects to the very address that it vetted, so that no second look-up can swap it. Follows no redirect."""
-        import httpx
-
         try:
             named = httpx.URL(url)
             host = named.raw_host.decode()

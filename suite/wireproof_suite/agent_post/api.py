@@ -3,7 +3,7 @@
 import re
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 from urllib.parse import quote, urlencode
 
 import anyio
@@ -11,9 +11,7 @@ import anyio
 from wireproof import NotTested, Run, show
 from wireproof.rawjson import Json, objects_at, text_at, walk
 from wireproof.wire.exchange import OPAQUE, Exchange, WireFailure
-
-if TYPE_CHECKING:
-    from wireproof.wire.http import RequestOptions
+lazy from wireproof.wire.http import RequestOptions
 
 AGENT_API, ADMIN_API = "/api/v1/", "/admin/api/"
 REDIRECTS = (301, 302, 303, 307, 308)  # no client follows one

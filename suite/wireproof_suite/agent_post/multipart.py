@@ -1,12 +1,9 @@
 """Writing multipart requests by hand, so that they can be wrong in exactly one way."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from wireproof.rawjson import Json, encode
-
-if TYPE_CHECKING:
-    from wireproof.wire.http import RequestOptions
+lazy from wireproof.wire.http import RequestOptions
 
 _BOUNDARY = "wireproof-part-boundary"
 CONTENT_TYPE = f"multipart/form-data; boundary={_BOUNDARY}"

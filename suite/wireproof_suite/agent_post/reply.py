@@ -1,7 +1,5 @@
 """The route-reply feature: text into the channel of a retained message."""
 
-from typing import TYPE_CHECKING
-
 from wireproof import Outcome, gather
 from wireproof.rawjson import encode, text_at
 from wireproof.wire.exchange import MALFORMED, succeeded
@@ -15,9 +13,7 @@ from wireproof_suite.agent_post.multipart import form, metadata_part
 from wireproof_suite.agent_post.retention import filling
 from wireproof_suite.agent_post.scenes import Scene, scenario
 from wireproof_suite.agent_post.strictness import JSON
-
-if TYPE_CHECKING:
-    from wireproof.wire.http import RequestOptions
+lazy from wireproof.wire.http import RequestOptions
 
 _ROUTE = "messages/{}/reply"
 _UNAVAILABLE = Refusal(404, "message_unavailable")

@@ -1,18 +1,16 @@
 """The layer between the runtime and the honest server: it records every request, and springs the scenario's traps."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
+lazy from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wireproof import rawjson
 from wireproof.rawjson import Json
 from wireproof.wire.exchange import Message
 from wireproof_suite.agent_post_runtime.events import Call, Delivery
 from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES
-
-if TYPE_CHECKING:
-    from starlette.types import ASGIApp, Receive, Scope, Send
 
 _DRIP_SECONDS = 0.2
 _JSON = {"content-type": "application/json"}

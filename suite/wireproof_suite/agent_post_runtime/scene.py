@@ -17,6 +17,7 @@ from wireproof_suite.agent_post_runtime.history import History
 from wireproof_suite.agent_post_runtime.launch import KEPT_BYTES, Launch, launched, run_to_end
 from wireproof_suite.agent_post_runtime.session import Rig
 from wireproof_suite.agent_post_runtime.stand_in import stand_in
+lazy from wireproof_suite.agent_post_runtime.mailbox import Mailbox
 
 Condition = Callable[[], object]
 
@@ -36,8 +37,6 @@ class Scene:
     """A scenario sets `model`, which answers for the worker, and `trap`, which sees each request before the server."""
 
     def __init__(self, rig: Rig, root: Path, origin: str) -> None:
-        from wireproof_suite.agent_post_runtime.mailbox import Mailbox  # `list` and `explain` need no server
-
         self.rig, self.manifest, self.settings = rig, rig.manifest, rig.run.settings
         self.root = root
         self.mail = mail = Mailbox()

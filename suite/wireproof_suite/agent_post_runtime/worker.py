@@ -7,6 +7,7 @@ When Wireproof closes the connection they end, so neither can outlive a run.
 import os
 import socket
 import sys
+lazy import signal
 
 
 def main(port: str, verb: str = "", *words: str) -> int:
@@ -28,8 +29,6 @@ def main(port: str, verb: str = "", *words: str) -> int:
 
 
 def start_stubborn_child(rig: socket.socket) -> None:
-    import signal
-
     before = signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if not os.fork():
         try:

@@ -1,7 +1,7 @@
 """Speaking to an engine over HTTP."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from wireproof import NotTested, Outcome, Run, show
@@ -9,9 +9,7 @@ from wireproof.rawjson import Json, dig, is_integer, text_at
 from wireproof.wire.exchange import OPAQUE, Exchange, WireFailure, succeeded
 from wireproof_spec.schema import Shape
 from wireproof_suite.algenta.options import KEY, KEYS, Options, key_in
-
-if TYPE_CHECKING:
-    from wireproof_suite.algenta.adapters import Adapter
+lazy from wireproof_suite.algenta.adapters import Adapter
 
 MAY_FAIL = "may-fail"  # a 5xx here says that a capability is switched off, or is judged by its own check
 NO_KEY: Mapping[str, str | None] = {"x-api-key": None, "authorization": None, "cookie": None}

@@ -1,7 +1,6 @@
 """The engine's MCP surface, which is what a model and the frameworks reach."""
 
 import re
-from typing import TYPE_CHECKING
 
 from wireproof import Concern, NotTested, Violation, count, probe, show
 from wireproof.rawjson import JsonObject, object_at, text_at
@@ -12,16 +11,13 @@ from wireproof_suite.algenta.gates import refused_denial
 from wireproof_suite.algenta.listener import listener
 from wireproof_suite.algenta.session import NO_KEY, Session
 from wireproof_suite.algenta.spec import MCP_SERVER, probe_check
-
-if TYPE_CHECKING:
-    from wireproof_suite.mcp.client import Connection, Listing
+lazy from wireproof_suite.mcp.client import Connection, CredentialsNeeded, Listing, NotOpened, connect
 
 
 @probe
 async def connection(engine: Session) -> Connection:
     """In the newest revision that has a handshake, which is what the frameworks speak."""
     engine.require_contact()
-    from wireproof_suite.mcp.client import CredentialsNeeded, NotOpened, connect
 
     headers = {"authorization": f"Bearer {engine.key}", "x-api-key": engine.key}
     if any(name.lower() == "authorization" for name in engine.run.headers):

@@ -5,7 +5,6 @@ On stdio a process keeps to the era that it opened in, so each era gets its own,
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from wireproof import gather
 from wireproof.rawjson import strings_at, text_at
@@ -14,9 +13,7 @@ from wireproof_spec.mcp.names import LEGACY, MODERN, UNSUPPORTED_VERSION, VERSIO
 from wireproof_suite.mcp.client import FEELER, Connection, is_discovered
 from wireproof_suite.mcp.links import ANY_ID, StdioLink
 from wireproof_suite.mcp.replies import Reply
-
-if TYPE_CHECKING:
-    from wireproof_suite.mcp.session import Session
+lazy from wireproof_suite.mcp.session import Session
 
 FUTURE = "2099-01-01"
 

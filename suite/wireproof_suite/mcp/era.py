@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import wraps
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import anyio
 
@@ -15,9 +15,7 @@ from wireproof_spec.mcp.names import LEGACY, LISTS, MODERN
 from wireproof_suite.mcp.client import Connection
 from wireproof_suite.mcp.links import HttpLink, Options, StdioLink
 from wireproof_suite.mcp.replies import Listing, Reply
-
-if TYPE_CHECKING:
-    from wireproof_suite.mcp.session import Session
+lazy from wireproof_suite.mcp.session import Session
 
 FEATURES = ("tools", "resources", "prompts")
 

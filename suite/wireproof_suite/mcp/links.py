@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 import anyio
 
@@ -13,9 +13,7 @@ from wireproof.wire.stdio import Pipe
 from wireproof_spec.mcp.names import METHOD_NOT_FOUND
 from wireproof_suite.mcp.replies import Reply, is_same_id, unbatched
 from wireproof_suite.mcp.sse import EventReader
-
-if TYPE_CHECKING:
-    from wireproof.wire.http import RequestOptions, Stream
+lazy from wireproof.wire.http import RequestOptions, Stream
 
 SSE = "text/event-stream"
 ANY_ID = "any-id"  # nothing else is in flight, so a response with a strange id can only be meant for this request

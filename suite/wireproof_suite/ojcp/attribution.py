@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from wireproof import Allow, Concern, NotApplicable, NotTested, Outcome, Violation, check, each, show
 from wireproof.rawjson import JsonObject, object_at, strings_at, text_at
@@ -14,10 +13,9 @@ from wireproof_suite.ojcp.judging import require_served
 from wireproof_suite.ojcp.session import PAGE_LIMIT, Session
 from wireproof_suite.ojcp.signing import Signer
 from wireproof_suite.ojcp.spec import cite
-
-if TYPE_CHECKING:
-    from wireproof_spec.ojcp.attribution import Evidence, Identity
-    from wireproof_spec.ojcp.fixtures.attribution import AttributionFixture
+lazy from wireproof_spec.ojcp.attribution import Evidence, Identity
+lazy from wireproof_spec.ojcp.fixtures import ATTRIBUTION
+lazy from wireproof_spec.ojcp.fixtures.attribution import AttributionFixture
 
 _RULES = cite("attribution-rules")
 
@@ -134,8 +132,6 @@ async def attribution_fixtures(site: Session) -> Outcome:
 
     Plays each fixture of the family that needs no clock: searches as its agents, then begins on the test job.
     """
-    from wireproof_spec.ojcp.fixtures import ATTRIBUTION
-
     methods = [*(strings_at(await _declared(site), "methods") or ["reference", "impression_match"]), "none"]
 
     async def judge(fixture: AttributionFixture) -> str:

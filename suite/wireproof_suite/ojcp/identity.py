@@ -17,6 +17,7 @@ from wireproof_suite.ojcp.judging import require_refusal, require_served
 from wireproof_suite.ojcp.session import Session
 from wireproof_suite.ojcp.signing import COVERED, Signer, stranger_key
 from wireproof_suite.ojcp.spec import cite
+lazy from wireproof_spec.ojcp.keyring import staged_bindings
 
 SIGNS = ("signature-accepted",)
 
@@ -189,8 +190,6 @@ async def agent_binding_fixtures(site: Session) -> Outcome:
 
     Signs as each fixture of the binding family, beneath the keyring's binding_zone.
     """
-    from wireproof_spec.ojcp.keyring import staged_bindings
-
     good, zone = await first_signer(site), text_at(site.options.keyring, "binding_zone")
     claims: dict[str, tuple[Signer, str | None]] = {
         "a stranger's id": (replace(good, agent_id="test.wireproof-stranger.agent"), "agent_identity_mismatch")

@@ -17,6 +17,7 @@ from wireproof_suite.ojcp.signing import stranger_key
 from wireproof_suite.ojcp.spec import cite
 from wireproof_suite.ojcp.submission import DECIDED
 from wireproof_suite.ojcp.tools import listed_tools
+lazy from wireproof_spec.ojcp.fixtures import USER_MANDATES
 
 _VERIFICATION, _SIGNALLING = cite("mandate-verification"), cite("mandate-errors")
 _REFUSED = "user_mandate_required"
@@ -79,8 +80,6 @@ async def _accepted_jti(site: Session) -> str:
 
 @probe
 async def _faulty(site: Session, id: str) -> Answer:
-    from wireproof_spec.ojcp.fixtures import USER_MANDATES
-
     if id == _MISSING:
         return await _without_mandate(site, 1)
     used_jti, signer = await _accepted_jti(site), await first_signer(site)
@@ -93,8 +92,6 @@ async def _faulty(site: Session, id: str) -> Answer:
 
 
 def _faults() -> list[str]:
-    from wireproof_spec.ojcp.fixtures import USER_MANDATES
-
     return [*(fixture.id for fixture in USER_MANDATES if fixture.expected.wire_code == _REFUSED), _FORGED]
 
 

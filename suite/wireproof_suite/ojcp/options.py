@@ -12,6 +12,8 @@ from wireproof.shapes import describe
 from wireproof.wire.origins import origin_of
 from wireproof_spec.ojcp.tools import TOOLS
 from wireproof_spec.schema import Shape
+lazy from wireproof_spec.ojcp.keyring import KEYRING, sample_keyring
+lazy from wireproof_suite.ojcp.signing import Key
 
 SAMPLE = "sample"
 
@@ -23,9 +25,6 @@ _SUBMISSION = Shape({"type": "object", "properties": _SUBMITTED, "additionalProp
 
 def read_keyring(name: str) -> JsonObject:
     """Its errors quote no value, since one might be a private key."""
-    from wireproof_spec.ojcp.keyring import KEYRING, sample_keyring
-    from wireproof_suite.ojcp.signing import Key
-
     if name == SAMPLE:
         return sample_keyring()
     keyring: JsonObject = rawjson.parse(read_text(Path(name)))

@@ -1,7 +1,6 @@
 """Turning a mandate fixture into a real submission, with an SD-JWT mandate that has the fixture's fault."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from wireproof import NotApplicable, NotTested
 from wireproof.rawjson import JsonObject, object_at, text_at
@@ -12,9 +11,7 @@ from wireproof_suite.ojcp.applying import Application
 from wireproof_suite.ojcp.session import Session
 from wireproof_suite.ojcp.signing import Key, Signer, stranger_key
 from wireproof_suite.ojcp.verification import make_proof
-
-if TYPE_CHECKING:
-    from wireproof_spec.ojcp.mandates import MandateCase
+lazy from wireproof_spec.ojcp.mandates import MandateCase
 
 _STRANGER = "https://stranger.wireproof.test"
 _HALF_LIFE = 300

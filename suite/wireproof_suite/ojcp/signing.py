@@ -8,9 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+lazy from joserfc import jwk
+lazy from joserfc.errors import JoseError
+lazy from joserfc.jws import JWSRegistry
+
 from wireproof import Run, rawjson
 from wireproof.rawjson import JsonObject
 from wireproof_spec.ojcp.encoding import to_base64url
+lazy from wireproof_spec.ojcp.keyring import derive_key
 
 COVERED = ("@method", "@authority", "@path", "@query", "content-digest", "signature-agent")
 
@@ -27,9 +32,6 @@ class Key:
     """A private JWK. Raises ValueError if it cannot sign."""
 
     def __init__(self, members: JsonObject) -> None:
-        from joserfc import jwk
-        from joserfc.errors import JoseError
-
         try:
             self.algorithm, self._jws_algorithm = _ALGORITHMS[members.get("crv") or members["kty"]]
             self._key: Any = jwk.import_key(members)
@@ -40,8 +42,6 @@ class Key:
         self._members = members
 
     def sign(self, data: bytes, jws_algorithm: str | None = None) -> bytes:
-        from joserfc.jws import JWSRegistry
-
         return JWSRegistry.algorithms[jws_algorithm or self._jws_algorithm].sign(data, self._key)
 
     def token(self, claims: JsonObject, **header: str) -> str:
@@ -100,8 +100,6 @@ class Signer:
 
 def stranger_key(run: Run) -> Key:
     """One that no provider has heard of."""
-    from wireproof_spec.ojcp.keyring import derive_key
-
     return Key(derive_key(run.token(32).encode()))
 
 

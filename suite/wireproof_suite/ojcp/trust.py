@@ -4,6 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+lazy import rfc8785
+lazy from cryptography.exceptions import InvalidSignature
+lazy from cryptography.hazmat.primitives import hashes
+lazy from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa, utils
+
 from wireproof import Concern, NotApplicable, NotTested, Violation, check, count, probe, show
 from wireproof.rawjson import JsonObject, objects_at, text_at
 from wireproof.wire.exchange import Exchange
@@ -119,10 +124,6 @@ def _names_host(issuer: str, url: str) -> bool:
 
 def _verifying_encoding(manifest: JsonObject, members: JsonObject, signature: JsonObject) -> str | None:
     """The text cites JWS, whose ECDSA signatures are R and S, but its example is DER. None if neither verifies."""
-    import rfc8785
-    from cryptography.exceptions import InvalidSignature
-    from cryptography.hazmat.primitives import hashes
-    from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa, utils
 
     def number(name: str) -> int:
         return int.from_bytes(from_base64url(text_at(members, name) or ""))

@@ -12,6 +12,8 @@ from wireproof_suite.webmcp.consumers.choosing import adapters_for
 from wireproof_suite.webmcp.inputs import Declared
 from wireproof_suite.webmcp.lane import Kind, Lane, Page, PageTool, Surface, Unresponsive
 from wireproof_suite.webmcp.options import Options
+lazy from wireproof_suite.webmcp.browser.lane import BrowserLane
+lazy from wireproof_suite.webmcp.in_process import ReferenceRuntime
 
 _MOST_PAGES = 8
 
@@ -135,12 +137,8 @@ async def open_session(run: Run) -> AsyncIterator[Session]:
     adapters = adapters_for(run, run.options.tasks.tasks) if run.options.tasks else {}
     lane: Lane
     if isinstance(run.target, InProcess):
-        from wireproof_suite.webmcp.in_process import ReferenceRuntime
-
         lane = ReferenceRuntime(run.target.factory, run.options.call_timeout or run.settings.timeout)
     else:
-        from wireproof_suite.webmcp.browser.lane import BrowserLane
-
         lane = await BrowserLane.start(run)
     run.details["lane"] = {"runtimeId": lane.runtime_id, "browserVersion": lane.browser_version}
     run.revisions = [" ".join(filter(None, [lane.runtime_id, lane.browser_version]))]

@@ -13,13 +13,11 @@ from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from functools import wraps
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Concatenate, Protocol
+from typing import Any, Concatenate, Protocol
+
+lazy from playwright.async_api import Browser, async_playwright
 
 from wireproof import Untestable, UsageError
-
-if TYPE_CHECKING:
-    from playwright.async_api import Browser
-
 
 HOW_TO_GET_ONE = "install a current Chrome or Chromium (on Debian: apt install chromium), or name one with --browser"
 
@@ -111,8 +109,6 @@ class Chromium:
             runner.run(self._hold(options))
 
     async def _hold(self, options: dict[str, Any]) -> None:
-        from playwright.async_api import async_playwright
-
         closing = asyncio.create_task(self._closing.wait())
         try:
             async with async_playwright() as playwright:  # the driver ends its browsers when it stops

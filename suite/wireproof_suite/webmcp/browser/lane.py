@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import anyio
+lazy from playwright.async_api import Error
 
 from wireproof import LocalPath, NotTested, Owner, Run, Untestable
 from wireproof.wire.origins import is_loopback
@@ -12,9 +12,8 @@ from wireproof_suite.webmcp.browser.chromium import Chromium, find_browser, kept
 from wireproof_suite.webmcp.browser.gate import Gate
 from wireproof_suite.webmcp.browser.site import Site
 from wireproof_suite.webmcp.options import Options
-
-if TYPE_CHECKING:
-    from wireproof_suite.webmcp.browser.tab import Tab, Visit
+lazy from wireproof_suite.webmcp.browser.devtools import DevTools
+lazy from wireproof_suite.webmcp.browser.tab import Tab, Visit
 
 _TAB_START = 20.0
 _BOUND_COOKIES = "--enable-features=EnablePortBoundCookies,EnableSchemeBoundCookies"
@@ -49,8 +48,6 @@ class BrowserLane:
         proxy = await gate.open(run.tasks)
         version = (await chromium.browser()).version
 
-        from wireproof_suite.webmcp.browser.tab import Visit
-
         timeouts = run.settings.timeout, options.call_timeout or run.settings.timeout
         lane = cls(chromium, Visit(site, gate, proxy, options.wait, *timeouts, options.state_probe), version)
         if options.keep_browser:
@@ -80,11 +77,6 @@ class BrowserLane:
             await tab.close()
 
     async def _new_tab(self) -> Tab:
-        from playwright.async_api import Error
-
-        from wireproof_suite.webmcp.browser.devtools import DevTools
-        from wireproof_suite.webmcp.browser.tab import Tab
-
         visit = self._visit
         try:
             async with asyncio.timeout(visit.timeout + _TAB_START):
