@@ -26,12 +26,12 @@ _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 def parse(text: str | bytes) -> Json:
-    """Strict JSON. Raises ValueError. Python's decoder nests far deeper than any code that then walks the value."""
+    """Strict JSON, within the limit on nesting. Raises ValueError."""
     if isinstance(text, bytes):
         text = text.decode(json.detect_encoding(text))
-    if measure(text.encode(errors="replace"))[1]:
-        raise ValueError(_TOO_DEEP)
-    return parse_measured(text)
+    value = parse_measured(text)
+    require_shallow(value)
+    return value
 
 
 def parse_measured(text: str) -> Json:
@@ -67,6 +67,12 @@ def measure(data: bytes) -> tuple[int, bool]:
             return values, brackets.count(b"[") > limits.JSON_DEPTH
         brackets = brackets.replace(b"[]", b"")
     return values, bool(brackets)
+
+
+def require_shallow(value: Json) -> None:
+    """Python's decoder nests far deeper than any code that then walks the value."""
+    if nests_too_deep(value):
+        raise ValueError(_TOO_DEEP)
 
 
 def nests_too_deep(value: Json) -> bool:

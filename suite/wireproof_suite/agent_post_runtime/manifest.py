@@ -1,5 +1,6 @@
 """What the runtime's author tells us: how to launch it, what it claims, and which hooks it has."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
@@ -62,8 +63,9 @@ class Manifest:
 
 def parse_manifest(data: bytes, source: str) -> Manifest:
     try:
-        document = rawjson.parse(data)
-    except ValueError as error:
+        document = json.loads(data)  # it lets NaN through, for the shape to say which member has it
+        rawjson.require_shallow(document)
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{source} is not JSON: {error}") from None
     known = [member.name for member in fields(Manifest)]
     for name in document if isinstance(document, dict) else ():
