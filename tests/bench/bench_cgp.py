@@ -9,7 +9,7 @@ PEER = "contextgraph-inspect"
 
 
 def rows(scratch):
-    upstream = cargo_peer("contextgraph-conformance", "2.0.0")
+    upstream = cargo_peer("contextgraph-conformance", "2.0.0", "release")
     run, inspect = [*WIREPROOF, "run", "cgp"], upstream / PEER
 
     def on_stdio(work, provider, **options):

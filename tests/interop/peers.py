@@ -39,7 +39,8 @@ def node_peer(name, *packages):
     return _installed(name, packages, ["npm", "install", "--silent", "--no-audit", "--prefix", PEERS / name, *packages])
 
 
-def cargo_peer(crate, version):
-    """The `bin` folder of an installed crate."""
-    install = ["cargo", "install", "-q", crate, "--version", version, "--root", PEERS / crate]
-    return _installed(crate, version, install) / "bin"
+def cargo_peer(crate, version, profile):
+    """The `bin` folder of an installed crate. `dev` builds far sooner; only a `release` build may be timed."""
+    name, choices = f"{crate}-{profile}", ["--profile", profile, "--config", "profile.dev.debug=false"]
+    install = ["cargo", "install", "-q", crate, "--version", version, *choices, "--root", PEERS / name]
+    return _installed(name, version, install) / "bin"

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.interop
 
 @pytest.fixture(scope="module")
 def upstream():
-    return cargo_peer("contextgraph-conformance", "2.0.0")
+    return cargo_peer("contextgraph-conformance", "2.0.0", "dev")
 
 
 def findings(report):

@@ -1,5 +1,6 @@
 """The proof of one protocol: every mode on every transport, and what they leave unproved."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -43,7 +44,7 @@ def prove(
     plan = [(protocol, name, transport) for name in known if name in chosen for transport in known[name].transports]
     jobs = min(jobs or os.cpu_count() or 1, len(plan) // 8)
     trials: list[Trial] = []
-    with ProcessPoolExecutor(max(jobs, 1), get_context("spawn"), _finish_despite_interrupts) as pool:
+    with ProcessPoolExecutor(max(jobs, 1), get_context("spawn"), _prepare_worker) as pool:
         for trial in (pool.map if jobs > 1 else map)(run_trial, *zip(*plan, strict=True)):
             trials.append(trial)
             if progress:
@@ -51,9 +52,10 @@ def prove(
     return Proof(protocol, trials, [] if modes else gaps(protocol, trials))
 
 
-def _finish_despite_interrupts() -> None:
+def _prepare_worker() -> None:
     """Ctrl-C reaches every worker. Each ends its trial tidily, and the parent hands out no more."""
     signal.signal(signal.SIGINT, lambda number, frame: None)
+    gc.set_threshold(50_000)  # at the default, collecting takes up to a tenth of a trial
 
 
 def gaps(protocol: str, trials: Sequence[Trial]) -> list[str]:
