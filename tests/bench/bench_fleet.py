@@ -1,6 +1,7 @@
 """A registry of providers, each 50 ms away. BENCH_FLEET sets how many; a tenth as many shows if memory is flat."""
 
 import os
+import sys
 import threading
 from contextlib import contextmanager, suppress
 
@@ -32,12 +33,16 @@ def sampled_memory():
 
 def rows(scratch):
     for protocol in PROTOCOLS:
-        with serving(protocol) as near, delayed(near) as url:
+        requests = []
+        with serving(protocol) as near, delayed(near, requests=requests) as url:
             for size in (max(SIZE // 10, 1), SIZE):
                 listing = scratch / f"{protocol}-{size}.txt"
                 listing.write_text("".join(f"{protocol} {url}?provider={number}\n" for number in range(size)))
                 command = [*WIREPROOF, "fleet", listing, "--out", listing.with_suffix("")]
+                requests.clear()
                 with sampled_memory() as samples:
                     row = timed(f"`fleet`, {size:,} {protocol} providers at 50 ms", command, rounds=1)
                 row.note = f"{max(samples):.0f} MB with the workers; one server on the same cores plays every provider"
                 yield row
+            bare = [sys.executable, "-m", "tests.bench.bare_requests", url, len(requests)]
+            yield timed(f"{len(requests):,} bare httpx requests", bare, rounds=1, note="the floor of the row above")
