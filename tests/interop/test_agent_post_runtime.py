@@ -78,7 +78,7 @@ def test_a_mode_trips_no_other_check(tmp_path, name):
 def test_the_proof_holds_time_after_time_with_every_core_busy():
     """PROOF_ROUNDS sets how many times."""
     with ExitStack() as stack:
-        for _ in range(os.cpu_count() or 1):
+        for _ in range(os.process_cpu_count() or 1):
             spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(spinner.kill)
         for round in range(int(os.environ.get("PROOF_ROUNDS", "20"))):

@@ -65,7 +65,7 @@ def _score(parsed: Namespace) -> tuple[Any, bool]:
     if not 0 < parsed.suite_timeout < math.inf:
         raise UsageError("--suite-timeout must be a number of seconds above 0")
     scorer = Scorer(parsed.protocols[0], parsed.suite, parsed.suite_timeout)
-    jobs = parsed.jobs or os.cpu_count() or 1
+    jobs = parsed.jobs or os.process_cpu_count() or 1
     with progress_line() as progress:
         scored = run_until_signalled(lambda: scorer.score(parsed.mode, parsed.transport, jobs, progress))
     if not parsed.json:

@@ -19,7 +19,7 @@ lazy from distributed import Client
 
 from wireproof.errors import UsageError
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 _RUNS_PER_CORE = 6  # a run against a remote provider mostly waits
 _ALLOCATIONS_PER_SWEEP = 200_000  # within a run, which makes little garbage until it ends

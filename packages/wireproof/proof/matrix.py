@@ -42,7 +42,7 @@ def prove(
     known = modes_for(protocol).by_name
     chosen = matching("mode", modes or ["*"], known)
     plan = [(protocol, name, transport) for name in known if name in chosen for transport in known[name].transports]
-    jobs = min(jobs or os.cpu_count() or 1, len(plan) // 8)
+    jobs = min(jobs or os.process_cpu_count() or 1, len(plan) // 8)
     trials: list[Trial] = []
     with ProcessPoolExecutor(max(jobs, 1), get_context("spawn"), _prepare_worker) as pool:
         for trial in (pool.map if jobs > 1 else map)(run_trial, *zip(*plan, strict=True)):
