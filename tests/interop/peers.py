@@ -1,5 +1,6 @@
 """Other people's programs, installed by name from their registries into a folder that git ignores."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -14,6 +15,13 @@ PEERS = Path(os.environ.get("WIREPROOF_PEERS", ROOT / ".peers"))
 
 
 def _installed(name, wanted, *commands):
+    PEERS.mkdir(parents=True, exist_ok=True)
+    with (PEERS / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # two test workers may want the same peer
+        return _install_once(name, wanted, commands)
+
+
+def _install_once(name, wanted, commands):
     folder = PEERS / name
     stamp = folder / "installed.txt"
     if not stamp.exists() or stamp.read_text() != repr(wanted):

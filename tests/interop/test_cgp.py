@@ -46,6 +46,7 @@ def test_the_python_sdk_breaks_only_the_rules_that_the_docs_list(transport):
     assert "did not survive" in report["malformed-input-tolerance"].evidence
 
 
+@pytest.mark.nightly  # compiling the peer takes minutes
 def test_upstreams_example_fails_only_for_ignoring_budgets_and_each_of_its_modes_adds_a_finding(upstream):
     example = upstream / "contextgraph-example-docs"
     honest = wireproof.run("cgp", [example])
@@ -59,6 +60,7 @@ def test_upstreams_example_fails_only_for_ignoring_budgets_and_each_of_its_modes
         assert registry.modes_for("cgp").mode(mode).trips.keys() <= added, mode
 
 
+@pytest.mark.nightly
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_upstreams_suite_passes_our_honest_provider(upstream, transport):
     with serving("cgp") as url:
