@@ -64,7 +64,7 @@ def test_a_polyfilled_page_is_judged_by_its_tools(tmp_path, package, first, cont
 )
 def test_chromes_demonstration_pages_fail_nothing(demo):
     if not (demos := os.environ.get("WEBMCP_DEMOS")):
-        pytest.skip("not run: set WEBMCP_DEMOS to the demos folder of GoogleChromeLabs/webmcp-tools")
+        pytest.skip("not run: set WEBMCP_DEMOS to the demos folder of GoogleChromeLabs/webmcp-tools at 9626f8d")
     report = in_browser(Path(demos, demo), offline=True, wait=1, allow="disposable")
 
     assert report.passed
